@@ -1,0 +1,52 @@
+// The scalar operators that a recorded template consists of.
+#pragma once
+
+#include <cstdint>
+
+namespace tmbpy {
+
+// Ordered by the number of operands: none, two, one.
+enum class Op : std::uint8_t {
+  input,
+  constant,
+
+  add,
+  sub,
+  mul,
+  mulz,  // a product that is zero if either factor is, even beside an infinity or a NaN
+  div,
+  pow,
+  less,  // comparisons give 1 or 0
+  less_equal,
+  equal,
+  polygamma,  // (x, order), where the order is a constant
+
+  neg,
+  abs,
+  sign,
+  sqrt,
+  exp,
+  expm1,
+  log,
+  log1p,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  asinh,
+  acosh,
+  atanh,
+  erf,
+  erfc,
+  lgamma,
+};
+
+constexpr bool is_leaf(Op op) { return op <= Op::constant; }
+constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::polygamma; }
+
+}  // namespace tmbpy

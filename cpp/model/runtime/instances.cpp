@@ -1,0 +1,3 @@
+#include "tmbpy/prelude.hpp"
+
+TMBPY_INSTANCES(template)

@@ -1,0 +1,165 @@
+#include "runtime/recording.hpp"
+
+#include <array>
+#include <optional>
+
+#include "runtime/run.hpp"
+#include "runtime/tape_reader.hpp"
+#include "tmbpy/objective.hpp"
+
+namespace tmbpy::model {
+namespace {
+
+// Puts what CppAD has no operator for on its tape. CppAD never differentiates the tape, so values are enough.
+class Extension : public CppAD::atomic_four<double> {
+ public:
+  Extension() : atomic_four("tmbpy") {}
+
+  Taped record(std::size_t call, const Taped& argument, double value) {
+    value_ = value;
+    argument_[0] = argument;
+    (*this)(call, argument_, result_);
+    return result_[0];
+  }
+
+ private:
+  using Types = CppAD::vector<CppAD::ad_type_enum>;
+  using Values = CppAD::vector<double>;
+
+  bool for_type(std::size_t, const Types&, Types& result) override {
+    result[0] = CppAD::variable_enum;
+    return true;
+  }
+
+  bool forward(std::size_t, const CppAD::vector<bool>&, std::size_t, std::size_t, const Values&,
+               Values& result) override {
+    result[0] = value_;
+    return true;
+  }
+
+  double value_ = 0;
+  std::array<Taped, 1> argument_, result_;
+};
+
+Extension& extension() {
+  static Extension instance;
+  return instance;
+}
+
+struct Recording {
+  // Parameters are declared while the template runs, but CppAD wants its independent variables first.
+  // So this is the only one, and each parameter is an extension call on it.
+  std::vector<Taped> anchor{Taped(0)};
+  Taped log_prior = 0;
+  // Until the tape is read, the node fields below are positions in `results`.
+  std::vector<Taped> results;
+  std::vector<abi::Guard> guards;
+  struct Derived {
+    const char* name;
+    int rank;
+    std::int64_t shape[2];
+    std::int32_t first;
+  };
+  std::vector<Derived> derived;
+
+  std::int32_t keep(const Taped& x) {
+    results.push_back(x);
+    return static_cast<std::int32_t>(results.size() - 1);
+  }
+};
+
+std::optional<Recording> recording;
+
+bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool freezes_value = false) {
+  if (!CppAD::Variable(left) && !CppAD::Variable(right)) return held;
+  if (static_cast<std::int64_t>(recording->guards.size()) == current_run().stop_at_guard) fail("");
+  recording->guards.push_back({comparison, recording->keep(left), recording->keep(right), held, freezes_value});
+  return held;
+}
+
+}  // namespace
+
+void start_recording() {
+  extension();
+  CppAD::Independent(recording.emplace().anchor, /*abort_op_index=*/0, /*record_compare=*/false);
+}
+
+void finish_recording(const Taped& objective) {
+  const std::int32_t position = recording->keep(objective - recording->log_prior);
+  CppAD::cpp_graph tape;
+  {
+    CppAD::ADFun<double> function;
+    function.Dependent(recording->anchor, recording->results);
+    function.to_graph(tape);
+  }
+  const std::vector<std::int32_t> nodes = send_tape(tape);
+
+  const abi::Host& host = current_host();
+  require(host.objective(host.self, nodes[position]));
+  for (const auto& derived : recording->derived)
+    require(host.derived(host.self, derived.name, derived.shape, derived.rank, nodes.data() + derived.first));
+  for (abi::Guard sent : recording->guards) {
+    sent.left = nodes[sent.left];
+    sent.right = nodes[sent.right];
+    require(host.guard(host.self, &sent));
+  }
+}
+
+void discard_recording() {
+  Taped::abort_recording();
+  recording.reset();
+}
+
+Taped host_variable(std::int32_t node, double value) {
+  return extension().record(first_host_node_call + node, recording->anchor[0], value);
+}
+
+void add_log_prior(const Taped& log_density) { recording->log_prior += log_density; }
+
+void derive(const char* name, const Shaped<Taped>& value) {
+  const auto first = static_cast<std::int32_t>(recording->results.size());
+  recording->derived.push_back({name, value.rank, {value.shape[0], value.shape[1]}, first});
+  for (const Taped& element : value.values) recording->keep(element);
+}
+
+}  // namespace tmbpy::model
+
+namespace CppAD {
+
+using tmbpy::Op;
+using tmbpy::model::guard;
+using tmbpy::model::peek;
+using tmbpy::model::Taped;
+
+bool operator<(const Taped& a, const Taped& b) { return guard(Op::less, a, b, peek(a) < peek(b)); }
+bool operator<=(const Taped& a, const Taped& b) { return guard(Op::less_equal, a, b, peek(a) <= peek(b)); }
+bool operator==(const Taped& a, const Taped& b) { return guard(Op::equal, a, b, peek(a) == peek(b)); }
+bool operator>(const Taped& a, const Taped& b) { return b < a; }
+bool operator>=(const Taped& a, const Taped& b) { return b <= a; }
+bool operator!=(const Taped& a, const Taped& b) { return !(a == b); }
+
+int Integer(const Taped& x) {
+  const double whole = std::trunc(peek(x));
+  if (!(std::abs(whole) <= std::numeric_limits<int>::max()))
+    tmbpy::model::fail("CppAD::Integer cannot make an int of " + std::to_string(peek(x)));
+  guard(whole > 0 ? Op::less_equal : Op::less, whole > 0 ? whole : whole - 1, x, true);
+  guard(whole < 0 ? Op::less_equal : Op::less, x, whole < 0 ? whole : whole + 1, true);
+  return static_cast<int>(whole);
+}
+
+double Value(const Taped& x) {
+  guard(Op::equal, x, peek(x), !std::isnan(peek(x)), /*freezes_value=*/true);
+  return peek(x);
+}
+
+Taped Var2Par(const Taped& x) { return Value(x); }
+
+Taped CondExpGt(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLt(b, a, yes, no); }
+Taped CondExpGe(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLe(b, a, yes, no); }
+
+Taped lgamma(const Taped& x) {
+  const double value = std::lgamma(peek(x));
+  return Variable(x) ? tmbpy::model::extension().record(static_cast<std::size_t>(Op::lgamma), x, value) : value;
+}
+
+}  // namespace CppAD

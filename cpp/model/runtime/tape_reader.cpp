@@ -1,0 +1,110 @@
+#include "runtime/tape_reader.hpp"
+
+#include "runtime/run.hpp"
+
+// cpp_graph calls this, the one function that we would need CppAD's library for. It fills tables that only
+// CppAD's own iterator reads.
+void CppAD::local::graph::set_operator_info() {}
+
+namespace tmbpy::model {
+namespace {
+
+using namespace CppAD::graph;
+
+Op translate(graph_op_enum op) {
+  switch (op) {
+    case add_graph_op: return Op::add;
+    case sub_graph_op: return Op::sub;
+    case mul_graph_op: return Op::mul;
+    case azmul_graph_op: return Op::mulz;
+    case div_graph_op: return Op::div;
+    case pow_graph_op: return Op::pow;
+    case cexp_lt_graph_op: return Op::less;
+    case cexp_le_graph_op: return Op::less_equal;
+    case cexp_eq_graph_op: return Op::equal;
+    case neg_graph_op: return Op::neg;
+    case abs_graph_op: return Op::abs;
+    case sign_graph_op: return Op::sign;
+    case sqrt_graph_op: return Op::sqrt;
+    case exp_graph_op: return Op::exp;
+    case expm1_graph_op: return Op::expm1;
+    case log_graph_op: return Op::log;
+    case log1p_graph_op: return Op::log1p;
+    case sin_graph_op: return Op::sin;
+    case cos_graph_op: return Op::cos;
+    case tan_graph_op: return Op::tan;
+    case asin_graph_op: return Op::asin;
+    case acos_graph_op: return Op::acos;
+    case atan_graph_op: return Op::atan;
+    case sinh_graph_op: return Op::sinh;
+    case cosh_graph_op: return Op::cosh;
+    case tanh_graph_op: return Op::tanh;
+    case asinh_graph_op: return Op::asinh;
+    case acosh_graph_op: return Op::acosh;
+    case atanh_graph_op: return Op::atanh;
+    case erf_graph_op: return Op::erf;
+    case erfc_graph_op: return Op::erfc;
+    default: fail("tmbpy does not support CppAD's discrete functions, PrintFor, or atomic functions of your own");
+  }
+}
+
+class Reader {
+ public:
+  explicit Reader(const CppAD::cpp_graph& tape) : tape_(tape), host_(current_host()) {}
+
+  std::vector<std::int32_t> read() {
+    if (tape_.atomic_name_vec_size() > 1) translate(atom_graph_op);
+    // CppAD numbers its nodes from 1: independent variables, constants, then the results of operations.
+    nodes_.reserve(1 + tape_.n_variable_ind_get() + tape_.constant_vec_size() + tape_.operator_vec_size());
+    nodes_.assign(1 + tape_.n_variable_ind_get(), -1);
+    for (std::size_t i = 0; i < tape_.constant_vec_size(); i++) nodes_.push_back(constant(tape_.constant_vec_get(i)));
+    for (std::size_t i = 0; i < tape_.operator_vec_size(); i++) nodes_.push_back(next(tape_.operator_vec_get(i)));
+
+    std::vector<std::int32_t> results(tape_.dependent_vec_size());
+    for (std::size_t i = 0; i < results.size(); i++) results[i] = nodes_[tape_.dependent_vec_get(i)];
+    return results;
+  }
+
+ private:
+  std::int32_t next(graph_op_enum cppad_op) {
+    if (cppad_op == atom4_graph_op) return next_extension();
+    const Op op = translate(cppad_op);
+    const std::int32_t a = operand(), b = is_binary(op) ? operand() : a;
+    const std::int32_t result = operation(op, a, b);
+    if (op != Op::less && op != Op::less_equal && op != Op::equal) return result;
+
+    // A conditional is a sum of zero-absorbing products, so the branch not taken cannot reach a derivative.
+    const std::int32_t taken = operation(Op::mulz, result, operand());
+    return operation(Op::add, taken, operation(Op::mulz, operation(Op::sub, constant(1), result), operand()));
+  }
+
+  // The arguments are the atomic function's name, the call's id, the counts of results and operands, the operand.
+  std::int32_t next_extension() {
+    const std::size_t call = tape_.operator_arg_get(argument_ + 1);
+    argument_ += 4;
+    const std::int32_t a = operand();
+    if (call >= first_host_node_call) return static_cast<std::int32_t>(call - first_host_node_call);
+    return operation(static_cast<Op>(call), a, a);
+  }
+
+  std::int32_t operand() { return nodes_[tape_.operator_arg_get(argument_++)]; }
+  std::int32_t constant(double value) const { return checked(host_.constant(host_.self, value)); }
+  std::int32_t operation(Op op, std::int32_t a, std::int32_t b) const {
+    return checked(host_.operation(host_.self, op, a, b));
+  }
+  static std::int32_t checked(std::int32_t node) {
+    if (node < 0) require(false);
+    return node;
+  }
+
+  const CppAD::cpp_graph& tape_;
+  const abi::Host& host_;
+  std::vector<std::int32_t> nodes_;
+  std::size_t argument_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::int32_t> send_tape(const CppAD::cpp_graph& tape) { return Reader(tape).read(); }
+
+}  // namespace tmbpy::model

@@ -1,0 +1,53 @@
+// Eigen, set up so that a failed check ends the run with a message where it would have aborted the process.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+
+namespace tmbpy::model {
+
+struct Extent {
+  std::ptrdiff_t rows = -1, cols = -1;
+};
+
+[[noreturn]] void fail(const std::string& message);
+[[noreturn]] void fail_index(const char* what, std::ptrdiff_t index, std::ptrdiff_t size);
+[[noreturn]] void fail_range(const char* what, std::ptrdiff_t start, std::ptrdiff_t count, std::ptrdiff_t size);
+[[noreturn]] void fail_sizes(const char* operation, Extent left, Extent right);
+// Returns if the run is already unwinding, since some of Eigen's checks are in destructors.
+void fail_eigen(const char* condition, Extent left, Extent right);
+
+inline void check_index(const char* what, std::ptrdiff_t index, std::ptrdiff_t size) {
+  if (static_cast<std::size_t>(index) >= static_cast<std::size_t>(size)) fail_index(what, index, size);
+}
+
+inline void check_range(const char* what, std::ptrdiff_t start, std::ptrdiff_t count, std::ptrdiff_t size) {
+  if (start < 0 || count < 0 || count > size - start) fail_range(what, start, count, size);
+}
+
+struct NoOperand {};
+
+inline Extent extent(NoOperand) { return {}; }
+
+template <class Operand>
+Extent extent(const Operand& operand) {
+  return {operand.rows(), operand.cols()};
+}
+
+}  // namespace tmbpy::model
+
+// Eigen calls the operands of an elementwise operation aLhs and aRhs. Every other check finds these
+// stand-ins instead, so one macro can give the two sizes wherever there are any.
+namespace Eigen {
+inline constexpr tmbpy::model::NoOperand aLhs, aRhs;
+}
+
+#define eigen_assert(condition) \
+  ((condition) ? void(0)        \
+               : ::tmbpy::model::fail_eigen(#condition, ::tmbpy::model::extent(aLhs), ::tmbpy::model::extent(aRhs)))
+#define VERIFY_RAISES_ASSERT  // lets the comma initialiser's destructor throw
+#define EIGEN_INITIALIZE_MATRICES_BY_ZERO
+#define EIGEN_DONT_VECTORIZE  // the template runs once, so compile time counts for more
+
+#include <Eigen/Dense>
