@@ -1,0 +1,142 @@
+#include "core/graph/graph.hpp"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/math/scalar.hpp"
+
+namespace tmbpy {
+
+NodeId Graph::input() { return append({Op::input, inputs_++, 0}); }
+
+NodeId Graph::constant(double value) {
+  const auto bits = std::bit_cast<Node::Halves>(value);
+  return intern_in_table({Op::constant, bits.a, bits.b});
+}
+
+NodeId Graph::apply(Op op, NodeId a, NodeId b) {
+  if (is_constant(a)) {
+    if (is_constant(b)) return constant(evaluate(op, value(a), value(b)));
+    if (op == Op::add || op == Op::mul || op == Op::mulz) std::swap(a, b);
+  }
+  const NodeId simpler = simplify(op, a, b);
+  return simpler != no_node ? simpler : intern({op, a, b});
+}
+
+NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
+  const Node left = nodes_[a], right = nodes_[b];
+  switch (op) {
+    case Op::add:
+      if (is(b, 0)) return a;
+      if (right.op == Op::neg) return apply(Op::sub, a, right.a);
+      if (left.op == Op::neg) return apply(Op::sub, b, left.a);
+      break;
+    case Op::sub:
+      if (is(b, 0)) return a;
+      if (is(a, 0)) return apply(Op::neg, b);
+      if (right.op == Op::neg) return apply(Op::add, a, right.a);
+      // This and the rule for division undo round trips, such as a dispersion passed to dnbinom2 as a variance.
+      if (left.op == Op::add && left.a == b) return left.b;
+      break;
+    case Op::div:
+      if (is(b, 1)) return a;
+      if (right.op == Op::div && right.a == a && !is_constant(a)) return right.b;
+      break;
+    case Op::mulz:
+      if (is_constant(b) && std::isfinite(value(b))) return is(b, 0) ? b : apply(Op::mul, a, b);
+      break;
+    case Op::mul:
+      if (is(b, 1)) return a;
+      if (is(b, -1)) return apply(Op::neg, a);
+      break;
+    case Op::pow:
+      if (is_constant(b)) return simplify_power(a, value(b));
+      break;
+    case Op::neg:
+      if (left.op == Op::neg) return left.a;
+      break;
+    case Op::log:
+      if (left.op == Op::exp) return left.a;
+      break;
+    default: break;
+  }
+  return no_node;
+}
+
+NodeId Graph::simplify_power(NodeId base, double exponent) {
+  if (exponent == 0) return constant(1);
+  if (exponent == 1) return base;
+  if (exponent == -1) return apply(Op::div, constant(1), base);
+  if (exponent == 0.5) return apply(Op::sqrt, base);
+  if (exponent == 2 || exponent == 3 || exponent == 4) return apply(Op::mul, simplify_power(base, exponent - 1), base);
+  return no_node;
+}
+
+// A node is filed under the first of its operands that has no user yet, and otherwise in the table.
+NodeId Graph::intern(Node node) {
+  for (const NodeId operand : {node.a, node.b}) {
+    const NodeId user = first_user_[operand];
+    if (user == no_node) {
+      const NodeId id = append(node);
+      return first_user_[operand] = id;
+    }
+    if (nodes_[user] == node) return user;
+  }
+  return intern_in_table(node);
+}
+
+NodeId Graph::intern_in_table(Node node) {
+  const auto find = [this](const Node& wanted) -> NodeId& {
+    std::size_t i = wanted.hash() >> (std::countl_zero<std::uint64_t>(table_.size()) + 1);
+    while (table_[i] != no_node && nodes_[table_[i]] != wanted) i = (i + 1) & (table_.size() - 1);
+    return table_[i];
+  };
+  if (2 * table_count_ >= table_.size()) {
+    const auto old = std::exchange(table_, std::vector<NodeId>(std::max<std::size_t>(16, 4 * table_.size()), no_node));
+    for (const NodeId id : old)
+      if (id != no_node) find(nodes_[id]) = id;
+  }
+  NodeId& entry = find(node);
+  if (entry == no_node) {
+    entry = append(node);
+    table_count_++;
+  }
+  return entry;
+}
+
+NodeId Graph::append(Node node) {
+  // Later passes number several slots for each node, in 32 bits.
+  constexpr NodeId limit = std::numeric_limits<NodeId>::max() / 8;
+  if (size() == limit)
+    throw Error(Error::Kind::too_large, "the template takes more than " + std::to_string(limit) + " operations");
+  nodes_.push_back(node);
+  first_user_.push_back(no_node);
+  return size() - 1;
+}
+
+NodeId Graph::substitute(const Graph& formula, NodeId result, NodeId argument) {
+  std::vector<NodeId> copies;
+  for (NodeId id = 0; id <= result; id++) {
+    const auto [op, a, b] = formula[id];
+    copies.push_back(op == Op::input      ? argument
+                     : op == Op::constant ? constant(formula.value(id))
+                                          : apply(op, copies[a], copies[b]));
+  }
+  return copies.back();
+}
+
+std::vector<int> Graph::count_uses(const std::vector<NodeId>& roots) const {
+  std::vector<int> uses(nodes_.size());
+  for (const NodeId root : roots) uses[root]++;
+  for (NodeId id = size(); id-- > 0;) {
+    const auto [op, a, b] = nodes_[id];
+    if (uses[id] == 0 || is_leaf(op)) continue;
+    uses[a]++;
+    uses[b] += is_binary(op);
+  }
+  return uses;
+}
+
+}  // namespace tmbpy

@@ -1,0 +1,31 @@
+// Evaluates a graph node by node, for work that is done once and would not repay the cost of cutting it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/graph/graph.hpp"
+
+namespace tmbpy {
+
+struct SparseEntry {
+  int index;
+  double value;
+};
+
+class Interpreter {
+ public:
+  // Computes the roots and what they need.
+  Interpreter(const Graph& graph, const std::vector<NodeId>& roots, std::span<const double> inputs);
+
+  double value(NodeId id) const { return values_[id]; }
+  // By input. The cost is that of the nodes which this root needs, not that of the graph.
+  std::vector<SparseEntry> gradient(NodeId root);
+
+ private:
+  const Graph& graph_;
+  std::vector<double> values_, adjoints_;
+  std::vector<int> waiting_;
+};
+
+}  // namespace tmbpy

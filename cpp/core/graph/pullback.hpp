@@ -1,0 +1,62 @@
+// The derivative of each operator, written once and at first order. Higher orders apply it again.
+#pragma once
+
+#include <numbers>
+#include <utility>
+
+#include "abi/operators.hpp"
+
+namespace tmbpy {
+
+// What the operands `a` and `b` receive of the adjoint `g` of the result `r`.
+// T is a number or a symbol. Its `*` must absorb zeros, so that 0 * infinity and 0 * NaN pass nothing on.
+template <class T>
+std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) {
+  const T zero = g.number(0), one = g.number(1);
+  const auto inverse = [&](const T& x) { return one.apply(Op::div, x); };
+  const auto first = [&](const T& slope) { return std::pair{g * slope, zero}; };
+  const auto bell = [&] { return g.number(2 * std::numbers::inv_sqrtpi) * (-(a * a)).apply(Op::exp); };
+  switch (op) {
+    case Op::input:
+    case Op::constant:
+    case Op::less:
+    case Op::less_equal:
+    case Op::equal:
+    case Op::sign: break;
+    case Op::add: return {g, g};
+    case Op::sub: return {g, -g};
+    case Op::mul:
+    case Op::mulz: return {g * b, g * a};
+    case Op::div: {
+      const T to_numerator = g * inverse(b);
+      return {to_numerator, -(to_numerator * r)};
+    }
+    case Op::pow: return {g * (b * a.apply(Op::pow, b + -one)), g * (r * a.apply(Op::log))};
+    case Op::polygamma: return first(a.apply(Op::polygamma, b + one));
+    case Op::neg: return {-g, zero};
+    case Op::abs: return first(a.apply(Op::sign));
+    case Op::sqrt: return first(g.number(0.5) * inverse(r));
+    case Op::exp: return first(r);
+    case Op::expm1: return first(a.apply(Op::exp));
+    case Op::log: return first(inverse(a));
+    case Op::log1p: return first(inverse(one + a));
+    case Op::sin: return first(a.apply(Op::cos));
+    case Op::cos: return first(-a.apply(Op::sin));
+    case Op::tan: return first(one + r * r);
+    case Op::asin: return first(inverse(((one + a) * (one + -a)).apply(Op::sqrt)));
+    case Op::acos: return first(-inverse(((one + a) * (one + -a)).apply(Op::sqrt)));
+    case Op::atan: return first(inverse(one + a * a));
+    case Op::sinh: return first(a.apply(Op::cosh));
+    case Op::cosh: return first(a.apply(Op::sinh));
+    case Op::tanh: return first(one + -(r * r));
+    case Op::asinh: return first(inverse((one + a * a).apply(Op::sqrt)));
+    case Op::acosh: return first(inverse(((a + one) * (a + -one)).apply(Op::sqrt)));
+    case Op::atanh: return first(inverse((one + a) * (one + -a)));
+    case Op::erf: return first(bell());
+    case Op::erfc: return first(-bell());
+    case Op::lgamma: return first(a.apply(Op::polygamma, zero));
+  }
+  return {zero, zero};
+}
+
+}  // namespace tmbpy

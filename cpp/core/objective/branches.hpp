@@ -1,0 +1,61 @@
+// A tape holds only where the template's comparisons of parameters come out as they did when it was recorded.
+// This keeps a few tapes, each with its programs, and records another when none of them holds.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "core/record/problem.hpp"
+
+namespace tmbpy {
+
+// `Sweeps` is built from the problem and a tape. It has tape(), and guards_hold() for its latest run.
+template <class Sweeps>
+class Branches {
+ public:
+  explicit Branches(std::shared_ptr<const Problem> problem) : problem_(std::move(problem)) {
+    known_.emplace_back(*problem_, problem_->first_tape());
+  }
+
+  Sweeps& current() { return known_.front(); }
+  const Sweeps& current() const { return known_.front(); }
+
+  // Calls run(sweeps), which must evaluate at the point, until that is on a tape which holds there.
+  template <class Run>
+  Sweeps& follow(std::span<const double> point, Run run) {
+    for (auto sweeps = known_.begin(); sweeps != known_.end(); ++sweeps) {
+      run(*sweeps);
+      if (!sweeps->guards_hold()) continue;
+      known_.splice(known_.begin(), known_, sweeps);
+      return current();
+    }
+    charge(point);
+    if (known_.size() == most_kept) known_.pop_back();
+    // The new tape's guards are not tested: rounding could break one that is on the edge.
+    run(known_.emplace_front(*problem_, problem_->record(point)));
+    return current();
+  }
+
+ private:
+  static constexpr std::size_t most_kept = 8;
+  // The budget is some tens of seconds, or for a large model this many recordings.
+  static constexpr double operation_budget = 1e8, overhead = 500;
+  static constexpr int free_recordings = 20;
+
+  void charge(std::span<const double> point) {
+    spent_ += overhead + current().tape().graph.size();
+    if (++recordings_ > free_recordings && spent_ > operation_budget)
+      problem_->blame_guard(current().tape(), point,
+                            "the template branches on a parameter here, and has been recorded " +
+                                std::to_string(recordings_) +
+                                " times because of it; write the branch with CppAD::CondExpLt");
+  }
+
+  std::shared_ptr<const Problem> problem_;
+  std::list<Sweeps> known_;  // the latest first
+  int recordings_ = 0;
+  double spent_ = 0;
+};
+
+}  // namespace tmbpy

@@ -1,0 +1,77 @@
+#include "core/objective/joint.hpp"
+
+#include <numeric>
+
+#include "core/record/conform.hpp"
+
+namespace tmbpy {
+namespace {
+
+Derivatives joint_gradient(const Tape& tape) {
+  const std::vector<char> all_vary(tape.graph.input_count(), 1);
+  return differentiate(cut(tape.graph, {tape.objective, tape.broken_guards}, all_vary), Order::gradient);
+}
+
+}  // namespace
+
+JointSweeps::Programs::Programs(const Tape& tape)
+    : derivatives(joint_gradient(tape)),
+      slot_count(derivatives.slot_count),
+      gradient(derivatives.program, slot_count) {}
+
+JointSweeps::JointSweeps(const Problem&, std::shared_ptr<const Tape> tape)
+    : tape_(std::move(tape)), programs_(std::make_shared<Programs>(*tape_)), size_(tape_->graph.input_count()) {
+  programs_->gradient.install(memory_);
+}
+
+void JointSweeps::run(const Point& x) {
+  Vector::Map(&memory_[0], size_) = x;
+  programs_->gradient.run(memory_);
+}
+
+// Each column is the reverse sweep of one entry of the gradient.
+Matrix JointSweeps::hessian() const {
+  std::vector<Slot> inputs(size_), gradient(size_);
+  std::iota(inputs.begin(), inputs.end(), 0);
+  std::iota(gradient.begin(), gradient.end(), programs_->derivatives.gradient);
+  const Slot shift = programs_->slot_count;
+  Slot slot_count = 2 * shift;
+  const Executable sweep(reverse(programs_->derivatives.program, shift, gradient, inputs), slot_count);
+  Memory memory = memory_;
+  sweep.install(memory);
+
+  Matrix columns(size_, size_);
+  for (int j = 0; j < size_; j++) {
+    memory[shift + gradient[j]] = 1;
+    sweep.run(memory);
+    memory[shift + gradient[j]] = 0;
+    columns.col(j) = Vector::Map(&memory[shift], size_);
+  }
+  return (columns + columns.transpose()) / 2;
+}
+
+double Joint::value(const Point& x) {
+  if (latest_ && *latest_ == x) return value_;
+  if (!latest_) latest_.emplace(x.size());
+  latest_->setConstant(NAN);  // in case the template throws
+  value_ = x.hasNaN() ? NAN : branches_.follow(as_span(x), [&](JointSweeps& sweeps) { sweeps.run(x); }).value();
+  *latest_ = x;
+  return value_;
+}
+
+double Joint::value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) {
+  if (std::isfinite(value(x))) {
+    gradient = branches_.current().gradient();
+  } else {
+    gradient.setConstant(NAN);
+  }
+  return value_;
+}
+
+std::string Joint::failure() const { return std::isfinite(value_) ? "" : "the template returns " + describe(value_); }
+
+Matrix Joint::hessian(const Point& x) {
+  return std::isfinite(value(x)) ? branches_.current().hessian() : Matrix::Constant(size(), size(), NAN);
+}
+
+}  // namespace tmbpy

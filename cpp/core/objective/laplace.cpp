@@ -1,0 +1,110 @@
+#include "core/objective/laplace.hpp"
+
+#include <numbers>
+
+namespace tmbpy {
+namespace {
+
+// Eigen's own indexed views copy their index.
+Vector gather(const Point& values, const std::vector<int>& positions) {
+  return Vector::NullaryExpr(std::ssize(positions), [&](Eigen::Index i) { return values[positions[i]]; });
+}
+
+void scatter(const Point& values, const std::vector<int>& positions, Vector& to) {
+  for (Eigen::Index i = 0; i < values.size(); i++) to[positions[i]] = values[i];
+}
+
+Eigen::Map<const Vector> start_of(const Problem& problem) {
+  return {problem.start().data(), std::ssize(problem.start())};
+}
+
+}  // namespace
+
+Laplace::Laplace(std::shared_ptr<const Problem> problem)
+    : Objective(problem),
+      branches_(problem),
+      fixed_(problem->layout().inputs(false)),
+      random_(problem->layout().inputs(true)),
+      point_(start_of(*problem)) {}
+
+bool Laplace::search_from(const Vector& start) {
+  scatter(start, random_, point_);
+  mode_ = point_.hasNaN() ? Mode{ModeStatus::not_finite} : find_mode(branches_, random_, point_);
+  return mode_.status == ModeStatus::converged;
+}
+
+double Laplace::value(const Point& x) {
+  if (value_ && gather(point_, fixed_) == x) return *value_;
+  value_.reset();
+  gradient_.reset();
+  scatter(x, fixed_, point_);
+  const bool warm =
+      anchor_ ? search_from(anchor_->mode + anchor_->slopes * (x - anchor_->fixed)) || search_from(anchor_->mode)
+              : best_mode_.size() > 0 && search_from(best_mode_);
+  if (!warm && !search_from(gather(start_of(*problem()), random_))) return *(value_ = NAN);
+
+  const LaplaceSweeps& sweeps = branches_.current();
+  const double log_volume = static_cast<double>(random_.size()) * std::log(2 * std::numbers::pi);
+  value_ = sweeps.value() + 0.5 * (sweeps.factor().log_determinant() - log_volume);
+  if (*value_ < best_value_) {
+    best_value_ = *value_;
+    best_mode_ = gather(point_, random_);
+  }
+  return *value_;
+}
+
+double Laplace::value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) {
+  const double result = value(x);
+  if (!gradient_) {
+    gradient_ = Vector::Constant(size(), NAN);
+    if (std::isfinite(result)) branches_.current().marginal_gradient(*gradient_);
+  }
+  gradient = *gradient_;
+  return result;
+}
+
+Vector Laplace::complete(const Point& x) {
+  if (std::isfinite(value(x))) return point_;
+  Vector point = point_;
+  scatter(Vector::Constant(std::ssize(random_), NAN), random_, point);
+  return point;
+}
+
+std::optional<ConditionalGaussian> Laplace::conditional(const Point& x) {
+  if (!std::isfinite(value(x))) return {};
+  const LaplaceSweeps& sweeps = branches_.current();
+  return ConditionalGaussian{x, gather(point_, random_), sweeps.mode_slopes(), sweeps.factor()};
+}
+
+double Laplace::draw(const Point& x, Vector noise, Vector& point) {
+  point = complete(x);
+  if (!std::isfinite(*value_)) return NAN;
+  const double proposal = branches_.current().value() + 0.5 * noise.squaredNorm();
+  branches_.current().factor().solve_root(noise);
+  scatter(gather(point, random_) + noise, random_, point);
+  value_.reset();  // the sweeps leave the mode
+  const auto run = [&](LaplaceSweeps& sweeps) { sweeps.run(point, Order::gradient); };
+  const double joint = branches_.follow(as_span(point), run).value();
+  return std::isnan(joint) ? -INFINITY : proposal - joint;
+}
+
+std::string Laplace::failure() const {
+  const std::string culprit = mode_.culprit < 0 ? "" : problem()->layout().input_name(mode_.culprit);
+  switch (mode_.status) {
+    case ModeStatus::converged: break;
+    case ModeStatus::not_finite:
+      return culprit.empty() ? "the template's value or its gradient is not finite at the random effects' start values"
+                             : "the inner Hessian is not finite in the random effect " + culprit;
+    case ModeStatus::not_positive_definite:
+      return "the inner Hessian is not positive definite: the objective has no minimum in the random effect " + culprit;
+    case ModeStatus::flat: return "the objective has no curvature at its lowest point in the random effect " + culprit;
+    case ModeStatus::stalled:
+      return "the inner optimisation can find no lower point, though the gradient in the random effect " + culprit +
+             " is not zero; the objective may not be smooth there";
+    case ModeStatus::out_of_iterations:
+      return "the inner optimisation does not converge: the random effect " + culprit + " keeps moving";
+  }
+  return "";
+}
+
+}  // namespace tmbpy

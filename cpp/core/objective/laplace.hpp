@@ -1,0 +1,55 @@
+// The Laplace approximation of the marginal objective, as a function of the fixed effects.
+#pragma once
+
+#include <optional>
+
+#include "core/objective/mode.hpp"
+
+namespace tmbpy {
+
+// The Gaussian that approximates the random effects, given fixed effects near `fixed`.
+struct ConditionalGaussian {
+  Vector fixed, mode;
+  Matrix slopes;  // of the mode in the fixed effects
+  SparseCholesky precision;
+};
+
+class Laplace : public Objective {
+ public:
+  explicit Laplace(std::shared_ptr<const Problem> problem);
+
+  std::unique_ptr<Objective> clone() const override { return std::make_unique<Laplace>(*this); }
+  int size() const override { return static_cast<int>(fixed_.size()); }
+  double value(const Point& x) override;
+  double value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) override;
+  std::string failure() const override;
+  Vector complete(const Point& x) override;
+
+  const std::vector<int>& fixed() const { return fixed_; }
+  const std::vector<int>& random() const { return random_; }
+
+  // Empty where the value is not finite.
+  std::optional<ConditionalGaussian> conditional(const Point& x);
+  // The inner search starts from the mode at the lowest value so far. After this it always starts from the
+  // anchor's prediction instead, so that a Markov chain's target does not depend on its path.
+  void anchor_at(std::shared_ptr<const ConditionalGaussian> anchor) { anchor_ = std::move(anchor); }
+  // Fills `point` with a draw from the conditional Gaussian, made from white noise. Returns its log importance weight.
+  double draw(const Point& x, Vector noise, Vector& point);
+
+ private:
+  bool search_from(const Vector& start);
+
+  Branches<LaplaceSweeps> branches_;
+  std::vector<int> fixed_, random_;
+  std::shared_ptr<const ConditionalGaussian> anchor_;
+  Vector best_mode_;
+  double best_value_ = INFINITY;
+
+  // The latest evaluation.
+  Vector point_;
+  Mode mode_;
+  std::optional<double> value_;
+  std::optional<Vector> gradient_;
+};
+
+}  // namespace tmbpy

@@ -1,0 +1,43 @@
+// The parameters and ADREPORTs, flattened in the tape's order: their values, and what the delta method needs.
+#pragma once
+
+#include "core/objective/laplace.hpp"
+
+namespace tmbpy {
+
+// A quantity's variance is conditional_variance + slopes * Cov(fixed effects) * slopes'.
+struct Linearisation {
+  Vector values;
+  Matrix slopes;  // in the fixed effects, with the random effects following their mode
+  Vector conditional_variances;
+};
+
+// Without `conditional`, every input is a fixed effect.
+Linearisation linearise(const Problem& problem, const Point& point, const ConditionalGaussian* conditional);
+
+// Evaluates the quantities at many points.
+class Quantities {
+ public:
+  explicit Quantities(std::shared_ptr<const Problem> problem) : branches_(std::move(problem)) {}
+
+  int size() const { return branches_.current().size; }
+  void evaluate(const Point& point, Eigen::Ref<Vector> values);
+
+ private:
+  struct Sweeps {
+    Sweeps(const Problem& problem, std::shared_ptr<const Tape> recorded);
+
+    const Tape& tape() const { return *own_tape; }
+    bool guards_hold() const { return memory[first_output + size] == 0; }
+
+    std::shared_ptr<const Tape> own_tape;
+    std::shared_ptr<const Executable> program;
+    Memory memory;
+    Slot first_output;
+    int size;
+  };
+
+  Branches<Sweeps> branches_;
+};
+
+}  // namespace tmbpy

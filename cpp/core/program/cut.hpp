@@ -1,0 +1,26 @@
+// Turns a graph into programs: cells of one shape share a kernel, and those of one level share a step.
+#pragma once
+
+#include <vector>
+
+#include "core/program/program.hpp"
+
+namespace tmbpy {
+
+// The work array holds the inputs, then the outputs, then the stored values. No batch reads an output.
+// Each batch has one output column, and a batch that adds to the first output adds to no other.
+struct Cut {
+  Program setup;  // what depends on no varying input
+  Program main;
+  Slot input_count = 0;
+  // By slot. `rank` is the order in which the template computed the values.
+  std::vector<char> varies;
+  std::vector<NodeId> rank;
+
+  Slot output(int position) const { return input_count + position; }
+  Slot slot_count() const { return static_cast<Slot>(varies.size()); }
+};
+
+Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies);
+
+}  // namespace tmbpy

@@ -1,0 +1,31 @@
+// Derivatives of programs, as programs. They are taken once for each kernel and share its index arrays.
+#pragma once
+
+#include <vector>
+
+#include "core/program/cut.hpp"
+
+namespace tmbpy {
+
+// The adjoint of slot s lives at s + shift. The caller sets the adjoints of the `seeded` slots, which the
+// program must not read, and runs the result after the program itself.
+Program reverse(const Program& program, Slot shift, const std::vector<Slot>& seeded, const std::vector<Slot>& wanted);
+
+struct HessianEntry {
+  Slot row, column;  // inputs, with row >= column
+  Slot slot;
+};
+
+// Takes the place of `cut.main`: it computes the outputs, and the first one's derivatives in the varying inputs.
+struct Derivatives {
+  Program program;
+  Slot gradient;  // the derivative in input i lives at gradient + i
+  std::vector<HessianEntry> hessian;
+  Slot slot_count;
+};
+
+enum class Order { gradient, hessian };
+
+Derivatives differentiate(const Cut& cut, Order order);
+
+}  // namespace tmbpy

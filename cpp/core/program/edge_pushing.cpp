@@ -1,0 +1,223 @@
+#include "core/program/edge_pushing.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace tmbpy {
+namespace {
+
+// Terms of a sparse matrix, filed by row. Equal entries are merged only when their row is taken, which needs
+// no hash table and gives each row consecutive slots.
+class PendingTerms {
+ public:
+  struct Entry {
+    Slot column, slot;
+    int level;  // the products of this level may read it
+  };
+
+  PendingTerms(Slot size, Slot unused) : last_(size, -1), position_(size, -1), unused_(unused) {}
+
+  int add(Slot row, Slot column, int level) {
+    const int term = static_cast<int>(terms_.size());
+    terms_.push_back({last_[row], {column, unused_, level}});
+    return last_[row] = term;
+  }
+
+  const std::vector<Entry>& take(Slot row, Slot& slot_count) {
+    entries_.clear();
+    for (int term = last_[row]; term >= 0; term = terms_[term].previous) {
+      Entry& own = terms_[term].entry;
+      int& position = position_[own.column];
+      if (position < 0) {
+        position = static_cast<int>(entries_.size());
+        entries_.push_back({own.column, slot_count++, 0});
+      }
+      own.slot = entries_[position].slot;
+      entries_[position].level = std::max(entries_[position].level, own.level);
+    }
+    for (const Entry& entry : entries_) position_[entry.column] = -1;
+    return entries_;
+  }
+
+  // For a row that was never taken, this is the unused slot.
+  Slot slot(int term) const { return terms_[term].entry.slot; }
+
+ private:
+  struct Term {
+    int previous;
+    Entry entry;
+  };
+
+  std::vector<Term> terms_;
+  std::vector<int> last_, position_;
+  std::vector<Entry> entries_;
+  Slot unused_;
+};
+
+// Building and differentiating a product takes about 100 bytes at the peak.
+std::size_t product_limit() {
+  const auto memory =
+      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return std::min<std::size_t>(memory / 200, 200'000'000);
+}
+
+class EdgePusher {
+ public:
+  EdgePusher(const Cut& cut, Slot& slot_count)
+      : cut_(cut),
+        slot_count_(slot_count),
+        unused_(slot_count++),
+        weights_(cut.slot_count(), unused_),
+        slopes_(cut.slot_count(), unused_) {}
+
+  void add_local(int batch, int lanes, const LocalDerivative& derivative, bool second) {
+    std::vector<int> terms(lanes);
+    for (int lane = 0; lane < lanes; lane++) {
+      const Slot row = derivative.row[lane], column = derivative.column[lane];
+      const bool repeated = lane > 0 && row == derivative.row[lane - 1] && column == derivative.column[lane - 1];
+      terms[lane] = repeated ? terms[lane - 1] : second ? add_weight(row, column, 0) : slopes_.add(row, column, 0);
+    }
+    outputs_.push_back({batch, derivative.node, second, std::move(terms)});
+  }
+
+  std::vector<HessianEntry> eliminate_stored_values() {
+    // The template's own order. Going level by level keeps hoisted values alive together, which fills W in.
+    std::vector<Slot> order;
+    for (Slot slot = cut_.input_count; slot < cut_.slot_count(); slot++)
+      if (cut_.varies[slot]) order.push_back(slot);
+    std::ranges::stable_sort(order, {}, [&](Slot slot) { return cut_.rank[slot]; });
+    for (auto value = order.rbegin(); value != order.rend(); ++value) eliminate(*value);
+
+    std::vector<HessianEntry> hessian;
+    for (Slot row = 0; row < cut_.input_count; row++)
+      for (const auto& entry : weights_.take(row, slot_count_)) hessian.push_back({row, entry.column, entry.slot});
+    return hessian;
+  }
+
+  void emit(Program& program) {
+    for (auto& [batch, node, second, terms] : outputs_) {
+      for (int& term : terms) term = (second ? weights_ : slopes_).slot(term);
+      program.batches[batch].out.push_back({node, std::make_shared<Index>(std::move(terms))});
+    }
+    emit_products(program);
+  }
+
+ private:
+  // work[target] += (doubled ? 2 : 1) * work[left] * work[right]
+  struct Product {
+    int target;  // a term of W, or the complement of a slot
+    Slot left, right;
+    int step;  // twice the level, plus one if doubled
+  };
+
+  struct Output {
+    int batch;
+    NodeId node;
+    bool second;
+    std::vector<int> terms;
+  };
+
+  int add_weight(Slot a, Slot b, int level) {
+    return cut_.rank[a] >= cut_.rank[b] ? weights_.add(a, b, level) : weights_.add(b, a, level);
+  }
+
+  void add_product(int target, Slot left, Slot right, int level, bool doubled) {
+    products_.push_back({target, left, right, 2 * level + doubled});
+    step_count_ = std::max(step_count_, 2 * level + 2);
+  }
+
+  void eliminate(Slot value) {
+    const auto& weights = weights_.take(value, slot_count_);
+    if (weights.empty()) return;
+    const auto& slopes = slopes_.take(value, slot_count_);
+    check_room((weights.size() + slopes.size() / 2 + 1) * slopes.size());
+    for (std::size_t i = 0; i < slopes.size(); i++) {
+      const auto [a, slope, unused_level] = slopes[i];
+      for (const auto [partner, weight, level] : weights) {
+        if (partner != value) {
+          add_product(add_weight(a, partner, level + 1), weight, slope, level, a == partner);
+          continue;
+        }
+        const Slot scaled = slot_count_++;
+        add_product(~scaled, weight, slope, level, false);
+        for (std::size_t j = 0; j <= i; j++)
+          add_product(add_weight(a, slopes[j].column, level + 2), scaled, slopes[j].slot, level + 1, false);
+      }
+    }
+  }
+
+  void check_room(std::size_t more) const {
+    if (products_.size() + more <= limit_) return;
+    throw Error(Error::Kind::too_large,
+                "the Hessian in the random effects needs more than " + std::to_string(limit_) +
+                    " products. The usual causes are a dense design matrix for the random effects, and a sum or "
+                    "recursion over many of them inside a nonlinear function");
+  }
+
+  void emit_products(Program& program) const {
+    std::vector<int> next_lane(step_count_);
+    for (const Product& product : products_) next_lane[product.step]++;
+    std::array<int, 2> lanes{};
+    const int first_batch = static_cast<int>(program.batches.size());
+    for (int step = 0; step < step_count_; step++) {
+      const int count = next_lane[step], begin = next_lane[step] = lanes[step % 2];
+      lanes[step % 2] += count;
+      if (count > 0) program.schedule.push_back({first_batch + step % 2, begin, begin + count});
+    }
+
+    std::array<std::array<std::vector<Slot>, 3>, 2> columns;
+    for (int doubled = 0; doubled < 2; doubled++)
+      for (auto& column : columns[doubled]) column.resize(lanes[doubled]);
+    for (const auto [target, left, right, step] : products_) {
+      const int lane = next_lane[step]++;
+      columns[step % 2][0][lane] = target < 0 ? ~target : weights_.slot(target);
+      columns[step % 2][1][lane] = left;
+      columns[step % 2][2][lane] = right;
+    }
+    for (int doubled = 0; doubled < 2; doubled++)
+      program.batches.push_back(product_batch(columns[doubled], doubled + 1));
+  }
+
+  static Batch product_batch(std::array<std::vector<Slot>, 3>& columns, double factor) {
+    Batch batch;
+    batch.lanes = static_cast<int>(columns[0].size());
+    if (batch.lanes == 0) return batch;
+    Graph& kernel = batch.kernel;
+    for (int k = 1; k < 3; k++) batch.in.push_back({kernel.input(), std::make_shared<Index>(std::move(columns[k]))});
+    const NodeId product = kernel.apply(Op::mulz, batch.in[0].node, batch.in[1].node);
+    batch.out.push_back(
+        {kernel.apply(Op::mul, product, kernel.constant(factor)), std::make_shared<Index>(std::move(columns[0]))});
+    return batch;
+  }
+
+  const Cut& cut_;
+  Slot& slot_count_;
+  Slot unused_;
+  PendingTerms weights_, slopes_;
+  std::vector<Output> outputs_;
+  std::vector<Product> products_;
+  int step_count_ = 0;
+  std::size_t limit_ = product_limit();
+};
+
+}  // namespace
+
+std::vector<HessianEntry> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local, Program& backward,
+                                     Slot& slot_count) {
+  EdgePusher pusher(cut, slot_count);
+  for (int batch = 0; batch < static_cast<int>(local.size()); batch++) {
+    const int lanes = backward.batches[batch].lanes;
+    for (const auto& derivative : local[batch].first) pusher.add_local(batch, lanes, derivative, false);
+    for (const auto& derivative : local[batch].second) pusher.add_local(batch, lanes, derivative, true);
+  }
+  std::vector<HessianEntry> hessian = pusher.eliminate_stored_values();
+  pusher.emit(backward);
+  return hessian;
+}
+
+}  // namespace tmbpy

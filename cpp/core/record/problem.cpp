@@ -1,0 +1,76 @@
+#include "core/record/problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "core/graph/interpreter.hpp"
+
+namespace tmbpy {
+namespace {
+
+constexpr std::int64_t no_guard = -1;
+
+double objective_at(const Tape& tape, std::span<const double> point) {
+  return Interpreter(tape.graph, {tape.objective}, point).value(tape.objective);
+}
+
+}  // namespace
+
+Problem::Problem(Library library, Arguments arguments)
+    : library_(std::move(library)), arguments_(std::move(arguments)) {
+  TemplateRun first(library_, arguments_);
+  first.run({abi::Task::record, 0, no_guard});
+  layout_ = std::move(first.found_layout);
+  start_ = std::move(first.point);
+  first_tape_ = std::make_shared<Tape>(std::move(first.tape));
+  data_read_ = std::move(first.data_read);
+  data_defaulted_ = std::move(first.data_defaulted);
+  if (std::ranges::any_of(first_tape_->guards, &Tape::Guard::freezes_value)) check_frozen_values();
+}
+
+std::shared_ptr<const Tape> Problem::record(std::span<const double> point) const {
+  TemplateRun run(library_, arguments_, layout_, point);
+  run.run({abi::Task::record, 0, no_guard});
+  const auto alike = [](const Quantity& a, const Quantity& b) { return a.name == b.name && a.shape == b.shape; };
+  if (!std::ranges::equal(run.tape.quantities, first_tape_->quantities, alike))
+    blame_guard(*first_tape_, point, "this comparison of parameters changes which ADREPORTs the template makes");
+  return std::make_shared<Tape>(std::move(run.tape));
+}
+
+Reports Problem::report(std::span<const double> point, std::optional<std::uint64_t> seed) const {
+  TemplateRun run(library_, arguments_, layout_, point);
+  run.run({seed ? abi::Task::simulate : abi::Task::report, seed.value_or(0), no_guard});
+  return std::move(run.reports);
+}
+
+void Problem::blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const {
+  const Interpreter values(tape.graph, {tape.broken_guards}, point);
+  const auto broken = std::ranges::find_if(tape.guards, [&](auto guard) { return values.value(guard.broken) != 0; });
+  Error error(Error::Kind::template_run, message);
+  try {
+    TemplateRun(library_, arguments_, layout_, point).run({abi::Task::record, 0, broken - tape.guards.begin()});
+  } catch (const Error& stop) {
+    error.library = stop.library;
+    error.frames = stop.frames;
+  }
+  throw error;
+}
+
+// Recording again keeps the value right after asDouble(parameter), but a number that flows back into the
+// objective is missing from the gradient. It shows as a first-order gap between the tape and a new recording.
+// A branch on the number shows on one side at most.
+void Problem::check_frozen_values() const {
+  std::vector<double> point = start_;
+  for (const double step : {1e-5, -1e-5}) {
+    for (std::size_t i = 0; i < point.size(); i++)
+      point[i] = start_[i] + step * (1 + std::abs(start_[i])) * (1.5 + std::sin(static_cast<double>(i)));
+    const double right = objective_at(*record(point), point), taped = objective_at(*first_tape_, point);
+    if (!(std::abs(right - taped) > 1e-12 * (1 + std::abs(right)))) return;
+  }
+  blame_guard(*first_tape_, point,
+              "asDouble takes a parameter's value off the tape and the objective depends on that number, so its "
+              "derivatives would be wrong; keep the value as a Type");
+}
+
+}  // namespace tmbpy

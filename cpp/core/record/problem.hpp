@@ -1,0 +1,44 @@
+// A template together with its data: immutable, and shared by every evaluator and thread.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/record/template_run.hpp"
+
+namespace tmbpy {
+
+class Problem {
+ public:
+  // Records the template at its start values.
+  Problem(Library library, Arguments arguments);
+
+  const Library& library() const { return library_; }
+  const Arguments& arguments() const { return arguments_; }
+  const Layout& layout() const { return layout_; }
+  // A point has a value for each input. In a posterior, bounded ones are on their unbounded scale.
+  const std::vector<double>& start() const { return start_; }
+  const std::shared_ptr<const Tape>& first_tape() const { return first_tape_; }
+  const std::set<std::string>& data_read() const { return data_read_; }
+  const std::set<std::string>& data_defaulted() const { return data_defaulted_; }
+
+  std::shared_ptr<const Tape> record(std::span<const double> point) const;
+  // With a seed, the SIMULATE blocks run too.
+  Reports report(std::span<const double> point, std::optional<std::uint64_t> seed) const;
+
+  // Throws `message` with the template's line for the first of the tape's guards that is broken at the point.
+  [[noreturn]] void blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const;
+
+ private:
+  void check_frozen_values() const;
+
+  Library library_;
+  Arguments arguments_;
+  Layout layout_;
+  std::vector<double> start_;
+  std::shared_ptr<const Tape> first_tape_;
+  std::set<std::string> data_read_, data_defaulted_;
+};
+
+}  // namespace tmbpy

@@ -1,0 +1,39 @@
+#include "core/run/instruction_set.hpp"
+
+#include <cstdlib>
+
+#include "core/error.hpp"
+
+namespace tmbpy {
+
+void run_tiles_baseline(const TileJob&, const TileMemory&);
+void run_tiles_avx2(const TileJob&, const TileMemory&);
+void run_tiles_avx512(const TileJob&, const TileMemory&);
+
+const std::vector<InstructionSet>& instruction_sets() {
+  static const std::vector<InstructionSet> sets = [] {
+    std::vector<InstructionSet> found;
+#ifdef TMBPY_X86_RUNNERS
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd"))
+      found.push_back({"avx512", run_tiles_avx512});
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) found.push_back({"avx2", run_tiles_avx2});
+#endif
+    found.push_back({"baseline", run_tiles_baseline});
+    return found;
+  }();
+  return sets;
+}
+
+const InstructionSet& chosen_instruction_set() {
+  const char* wanted = std::getenv("TMBPY_INSTRUCTION_SET");
+  if (!wanted || !*wanted) return instruction_sets().front();
+  std::string names;
+  for (const InstructionSet& set : instruction_sets()) {
+    if (set.name == wanted) return set;
+    names += (names.empty() ? "" : ", ") + set.name;
+  }
+  throw Error(Error::Kind::input,
+              std::string("TMBPY_INSTRUCTION_SET is ") + wanted + ", but this processor has " + names);
+}
+
+}  // namespace tmbpy

@@ -1,0 +1,98 @@
+#include "core/run/stream.hpp"
+
+#include "core/math/scalar.hpp"
+#include "core/run/scaled_output.hpp"
+
+namespace tmbpy {
+
+using Code = ScalarInstruction::Code;
+
+void run_stream(std::span<const ScalarInstruction> instructions, double* work) {
+  for (const auto& [code, op, to, first, second] : instructions) {
+    const double a = work[first], b = work[second];
+    switch (code) {
+      case Code::add: work[to] = a + b; break;
+      case Code::sub: work[to] = a - b; break;
+      case Code::mul: work[to] = a * b; break;
+      case Code::mulz: work[to] = mulz(a, b); break;
+      case Code::div: work[to] = a / b; break;
+      case Code::other: work[to] = evaluate(op, a, b); break;
+      case Code::add_mul: work[to] += a * b; break;
+      case Code::add_mulz: work[to] += mulz(a, b); break;
+      case Code::sub_mulz: work[to] -= mulz(a, b); break;
+    }
+  }
+}
+
+namespace {
+
+Code code_of(Op op) {
+  switch (op) {
+    case Op::add: return Code::add;
+    case Op::sub: return Code::sub;
+    case Op::mul: return Code::mul;
+    case Op::mulz: return Code::mulz;
+    case Op::div: return Code::div;
+    default: return Code::other;
+  }
+}
+
+}  // namespace
+
+Slot StreamBuilder::add_literal(double value) {
+  literals.push_back({slot_count, value});
+  return slot_count++;
+}
+
+LaneCode::LaneCode(const Batch& batch, StreamBuilder& stream) : batch_(batch), slots_(batch.kernel.size()) {
+  const Graph& kernel = batch.kernel;
+  const auto add_position = [&](Slot slot) {
+    slots_.push_back(slot);
+    return static_cast<int>(slots_.size()) - 1;
+  };
+
+  // An output's last product is fused with the addition, and a stored value is computed where it belongs.
+  const std::vector<int> all_uses = batch.count_uses();
+  std::vector<ScalarInstruction> writes;
+  std::vector<NodeId> roots;
+  std::vector<char> in_place(kernel.size());
+  for (const Column& column : batch.out) {
+    if (column.sole_writer && !is_leaf(kernel[column.node].op) && !in_place[column.node]) {
+      in_place[column.node] = 1;
+      output_positions_.push_back(roots.emplace_back(column.node));
+      continue;
+    }
+    const int to = output_positions_.emplace_back(add_position(0));
+    const auto [node, factor] = ScaledOutput(kernel, column.node);
+    const auto [op, a, b] = kernel[node];
+    const bool unit = factor == 1 || factor == -1;
+    if (!column.sole_writer && unit && op == Op::mulz && all_uses[node] == 1) {
+      writes.push_back({factor == 1 ? Code::add_mulz : Code::sub_mulz, op, to, a, b});
+      roots.insert(roots.end(), {a, b});
+    } else {
+      const int scale = add_position(stream.add_literal(factor));
+      writes.push_back({column.sole_writer ? Code::mul : Code::add_mul, op, to, roots.emplace_back(node), scale});
+    }
+  }
+
+  const std::vector<int> uses = kernel.count_uses(roots);
+  for (NodeId id = 0; id < kernel.size(); id++) {
+    const auto [op, a, b] = kernel[id];
+    if (uses[id] == 0 || op == Op::input) continue;
+    slots_[id] = op == Op::constant ? stream.add_literal(kernel.value(id)) : stream.slot_count++;
+    if (op != Op::constant) instructions_.push_back({code_of(op), op, id, a, b});
+  }
+  instructions_.insert(instructions_.end(), writes.begin(), writes.end());
+}
+
+void LaneCode::unroll(const Step& step, StreamBuilder& stream) {
+  for (int lane = step.begin; lane < step.end; lane++) {
+    for (const Column& column : batch_.in) slots_[column.node] = column[lane];
+    for (const DataColumn& column : batch_.data) slots_[column.node] = stream.add_literal((*column.values)[lane]);
+    for (std::size_t j = 0; j < batch_.out.size(); j++) slots_[output_positions_[j]] = batch_.out[j][lane];
+    for (const auto [code, op, to, a, b] : instructions_)
+      stream.instructions.push_back({code, op, slots_[to], slots_[a], slots_[b]});
+  }
+}
+
+}  // namespace tmbpy

@@ -1,0 +1,43 @@
+// Compiles a batch's kernel for the tile loops.
+#pragma once
+
+#include <vector>
+
+#include "core/program/program.hpp"
+#include "core/run/tile.hpp"
+
+namespace tmbpy {
+
+class TileCode {
+ public:
+  explicit TileCode(const Batch& batch);
+
+  // Appends the step's ports, inputs first.
+  void add_ports(const Step& step, std::vector<Port>& ports) const;
+  void run(const Port* ports, int begin, int end, const TileMemory& memory, TileRunner run_tiles) const;
+
+  int scratch_size() const { return scratch_size_; }
+  int operand_count() const { return operand_count_; }
+  int port_count() const { return static_cast<int>(ports_.size()); }
+  int instruction_count() const { return static_cast<int>(instructions_.size()); }
+
+ private:
+  class Builder;
+
+  // What is the same in every lane is computed once for each step. An input has its slot in `a`.
+  struct UniformInstruction {
+    Op op;
+    int a, b;
+    double value;
+  };
+
+  std::vector<UniformInstruction> uniform_;
+  std::vector<TileInstruction> instructions_;
+  std::vector<Port> ports_;
+  // By port; they also keep alive what the ports point to.
+  std::vector<Column> columns_;
+  std::vector<DataColumn> data_;
+  int input_count_ = 0, operand_count_ = 0, tile_ = 0, scratch_size_ = 0;
+};
+
+}  // namespace tmbpy
