@@ -1,0 +1,98 @@
+#include "core/record/problem.hpp"
+
+#include "bindings/bindings.hpp"
+
+using ColumnMajor = pybind11::array_t<double, pybind11::array::f_style | pybind11::array::forcecast>;
+
+template <>
+struct pybind11::detail::type_caster<tmbpy::Array> {
+  PYBIND11_TYPE_CASTER(tmbpy::Array, const_name("numpy.ndarray"));
+
+  bool load(handle source, bool) {
+    const auto array = ColumnMajor::ensure(source);
+    if (array) value = {{array.data(), array.data() + array.size()}, {array.shape(), array.shape() + array.ndim()}};
+    return static_cast<bool>(array);
+  }
+
+  static handle cast(const tmbpy::Array& array, return_value_policy, handle) {
+    return ColumnMajor(array.shape, array.values.data()).release();
+  }
+};
+
+namespace tmbpy::bindings {
+namespace {
+
+template <class T>
+py::array_t<T> to_numpy(const std::vector<T>& values) {
+  return py::array_t<T>(std::ssize(values), values.data());
+}
+
+void bind_formula(py::module_& module) {
+  py::enum_<Op>(module, "Op")
+      .value("add", Op::add)
+      .value("sub", Op::sub)
+      .value("mul", Op::mul)
+      .value("div", Op::div)
+      .value("neg", Op::neg)
+      .value("exp", Op::exp)
+      .value("log", Op::log)
+      .value("log1p", Op::log1p)
+      .value("tanh", Op::tanh);
+  py::class_<Formula>(module, "Formula")
+      .def(py::init())
+      .def("input", [](Formula& formula) { return formula.graph.input(); })
+      .def("constant", [](Formula& formula, double value) { return formula.graph.constant(value); })
+      .def("apply", [](Formula& formula, Op op, NodeId a, NodeId b) { return formula.graph.apply(op, a, b); })
+      .def_readwrite("result", &Formula::result);
+}
+
+}  // namespace
+
+void bind_problem(py::module_& module) {
+  bind_formula(module);
+  py::class_<Library>(module, "Library").def(py::init<std::string>());
+
+  py::class_<Arguments>(module, "Arguments")
+      .def(py::init())
+      .def_readwrite("data", &Arguments::data)
+      .def_readwrite("unreadable", &Arguments::unreadable)
+      .def_readwrite("parameters", &Arguments::parameters)
+      .def_readwrite("map", &Arguments::map)
+      .def_readwrite("lower", &Arguments::lower)
+      .def_readwrite("upper", &Arguments::upper)
+      .def_readwrite("random", &Arguments::random)
+      .def_readwrite("posterior", &Arguments::posterior)
+      .def_readwrite("log_priors", &Arguments::log_priors);
+
+  py::class_<ParameterBlock>(module, "ParameterBlock")
+      .def_readonly("name", &ParameterBlock::name)
+      .def_readonly("shape", &ParameterBlock::shape)
+      .def_readonly("random", &ParameterBlock::random)
+      .def_readonly("input_count", &ParameterBlock::input_count)
+      .def_property_readonly("inputs", [](const ParameterBlock& block) { return to_numpy(block.inputs); });
+
+  py::class_<Quantity>(module, "Quantity")
+      .def_readonly("name", &Quantity::name)
+      .def_readonly("shape", &Quantity::shape);
+
+  py::classh<Problem>(module, "Problem")
+      .def(py::init<Library, Arguments>(), WithoutGil())
+      .def_property_readonly("blocks", [](const Problem& problem) -> auto& { return problem.layout().blocks; })
+      .def_property_readonly("quantities",
+                             [](const Problem& problem) -> auto& { return problem.first_tape()->quantities; })
+      .def_property_readonly("start", [](const Problem& problem) { return to_numpy(problem.start()); })
+      .def_property_readonly("lower", [](const Problem& problem) { return to_numpy(problem.layout().lower); })
+      .def_property_readonly("upper", [](const Problem& problem) { return to_numpy(problem.layout().upper); })
+      .def_property_readonly("data_read", &Problem::data_read)
+      .def_property_readonly("data_defaulted", &Problem::data_defaulted)
+      .def("inputs", [](const Problem& problem, bool random) { return to_numpy(problem.layout().inputs(random)); })
+      .def("input_name", [](const Problem& problem, int input) { return problem.layout().input_name(input); })
+      .def(
+          "report",
+          [](const Problem& problem, const Array& point, std::optional<std::uint64_t> seed) {
+            return problem.report(point.values, seed);
+          },
+          WithoutGil());
+}
+
+}  // namespace tmbpy::bindings

@@ -1,0 +1,1 @@
+"""Turns a template into a shared library, through a cache."""

@@ -1,0 +1,99 @@
+"""The user's C++ compiler, and what is built with it once: the precompiled header and the recording runtime."""
+
+import functools
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from tmbpy import resources
+from tmbpy.compiler import cache
+from tmbpy.errors import CompileError
+
+# C++17, because C++20 rejects constructors spelled as many TMB templates spell them.
+# Hidden symbols give each library its own CppAD tape, which would otherwise be shared by the whole process.
+COMMON_FLAGS = (
+    *("-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-ffp-contract=off"),
+    *("-DNDEBUG", "-D_GLIBCXX_ASSERTIONS", "-isystem", str(resources.INCLUDE)),
+)
+# A template runs once for a fit, so more optimisation would cost more than it saves. -g1 keeps the line numbers.
+TEMPLATE_FLAGS = ("-O1", "-g1", "-fno-optimize-sibling-calls")
+RUNTIME_FLAGS = ("-O2",)
+LINK_FLAGS = ("-shared",) if sys.platform == "darwin" else ("-shared", "-Wl,-Bsymbolic,-z,defs", "-ldl")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    command: tuple[str, ...]
+    folder: Path  # in the cache; its name covers the compiler, the flags and the headers
+
+    @property
+    def prelude(self) -> Path:
+        return self.folder / "prelude.hpp"
+
+    @property
+    def runtime(self) -> Path:
+        return self.folder / "runtime.o"
+
+    def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+        return _run([*self.command, *COMMON_FLAGS, *map(str, arguments)])
+
+    def prepare(self) -> None:
+        """Builds the header and the runtime, unless the cache has them."""
+        if self.runtime.exists():
+            return
+        with cache.building(self.folder) as scratch:
+            if self.runtime.exists():
+                return
+            self.prelude.write_text('#include "tmbpy/prelude.hpp"\n')
+            sources = sorted(resources.INCLUDE.glob("runtime/*.cpp"))
+            (scratch / "runtime.cpp").write_text("".join(f'#include "runtime/{file.name}"\n' for file in sources))
+            jobs: dict[str, tuple[str | Path, ...]] = {
+                f"{self.prelude.name}.gch": (*TEMPLATE_FLAGS, "-x", "c++-header", self.prelude),
+                self.runtime.name: (*RUNTIME_FLAGS, "-c", scratch / "runtime.cpp"),  # last: it marks the folder as done
+            }
+            with ThreadPoolExecutor() as pool:
+                for done in pool.map(lambda name: self.run(*jobs[name], "-o", scratch / name), jobs):
+                    if done.returncode:
+                        message = f"{shlex.join(self.command)} cannot build tmbpy's headers:\n{done.stdout[:2000]}"
+                        raise CompileError(message, done.stdout)
+            for name in jobs:
+                (scratch / name).replace(self.folder / name)
+
+
+def find() -> Toolchain:
+    """The compiler that CXX names, or else the system's."""
+    command = tuple(shlex.split(os.environ.get("CXX", ""))) or (
+        next((name for name in ("c++", "g++", "clang++") if shutil.which(name)), "c++"),
+    )
+    return Toolchain(command, cache.root() / _identity(command))
+
+
+@functools.cache
+def _identity(command: tuple[str, ...]) -> str:
+    own = [file for folder in ("abi", "runtime", "tmbpy") for file in sorted((resources.INCLUDE / folder).iterdir())]
+    others = [resources.INCLUDE / name for name in ("TMB.hpp", "cppad/configure.hpp", "Eigen/src/Core/util/Macros.h")]
+    # Clang rejects a precompiled header whose sources have been reinstalled, even unchanged.
+    stamps = [str(file.stat().st_mtime_ns) for file in others]
+    flags = (*command, *COMMON_FLAGS, *TEMPLATE_FLAGS, *RUNTIME_FLAGS, *LINK_FLAGS)
+    return cache.digest(_run([*command, "-v"]).stdout, *flags, *stamps, *(file.read_bytes() for file in own + others))
+
+
+def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            env=os.environ | {"LC_ALL": "C"},  # the messages are parsed
+        )
+    except OSError as error:
+        raise CompileError(
+            f"cannot run the C++ compiler {command[0]!r} ({error.strerror}); install GCC or Clang, or set CXX"
+        ) from error

@@ -1,0 +1,1 @@
+"""Maximum likelihood: the optimiser, the curvature at its result, and the verdict."""

@@ -1,0 +1,118 @@
+"""Minimises with SciPy's L-BFGS-B in scaled coordinates, finishes by Newton's method, and judges the result itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.optimize
+
+from tmbpy.arrays import Array
+from tmbpy.errors import StartError
+from tmbpy.fitting.curvature import Curvature, measure, rough_scales
+from tmbpy.fitting.function import Function, Point
+
+# Tolerances are on the Newton decrement, the squared distance to the optimum in standard errors.
+_POLISHED = 1e-14
+_CONVERGED = 1e-6
+_SAME_CURVATURE = 1e-7
+_MOST_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Optimum:
+    point: Point
+    curvature: Curvature
+
+    @property
+    def distance(self) -> float:
+        """To where the gradient vanishes, in standard errors."""
+        return float(np.sqrt(self.curvature.decrement(self.point.gradient)))
+
+    @property
+    def is_stationary(self) -> bool:
+        return self.distance**2 < _CONVERGED
+
+    @property
+    def is_strict_minimum(self) -> bool:
+        curvature = self.curvature
+        return self.is_stationary and curvature.is_positive and not curvature.flat.any() and not curvature.null.size
+
+
+def minimise(function: Function, start: Array) -> Optimum:
+    point = function(function.clip(start))
+    if not point:
+        reason = function.objective.failure() or "the gradient is not finite"
+        raise StartError(f"the objective cannot be evaluated at the start values: {reason}")
+    scales = rough_scales(function, point)
+    axes = np.diag(scales)
+    for round_number in range(_MOST_ROUNDS):
+        before = point.value
+        point = _quasi_newton(function, point, axes)
+        curvature = measure(function, point, scales)
+        moved = curvature.decrement(point.gradient)
+        point = _newton(function, point, curvature)
+        if _SAME_CURVATURE < moved < 1:
+            curvature = measure(function, point, curvature.scales)
+            moved = curvature.decrement(point.gradient)
+            point = _newton(function, point, curvature)
+        same_bounds = np.array_equal(function.on_bounds(point), curvature.on_bounds)
+        settled = moved <= _SAME_CURVATURE and curvature.is_positive and same_bounds
+        # Where the objective has no curvature it can still have a slope, which only another round can tell.
+        unexplored = curvature.flat.any() or curvature.null.size
+        if (settled and not unexplored) or (round_number and before - point.value < 1e-9):
+            break
+        scales = curvature.scales
+        axes = curvature.axes if curvature.axes.shape == axes.shape and not function.bounded else np.diag(scales)
+    return Optimum(point, curvature)
+
+
+def _quasi_newton(function: Function, start: Point, axes: Array) -> Point:
+    """The best point that L-BFGS-B visits in the coordinates z of start + axes @ z. Bounds need diagonal axes."""
+    if not start.x.size:
+        return start
+    best = start
+    box = (
+        scipy.optimize.Bounds(*((side - start.x) / axes.diagonal() for side in (function.lower, function.upper)))
+        if function.bounded
+        else None
+    )
+
+    def value_and_gradient(z: Array) -> tuple[float, Array]:
+        nonlocal best
+        x = start.x + axes @ z
+        if box:  # exactly on the bound, despite rounding
+            x = function.clip(np.where(z <= box.lb, function.lower, np.where(z >= box.ub, function.upper, x)))
+        point = function(x) if z.any() else start
+        descent = abs(float(best.gradient @ (x - best.x)))
+        if point and point.value - best.value < 100 * descent + 1:
+            best = point if point.value <= best.value else best
+            return point.value, point.gradient @ axes
+        # L-BFGS-B takes an infinite or enormous value for convergence. In its place it gets a parabola with its
+        # minimum a fifth of the way from the best point, so that the line search steps back.
+        return best.value + 1.5 * descent, -4 * best.gradient @ axes
+
+    options = {"maxcor": 30, "gtol": 1e-5, "ftol": 1e-10 / max(1, abs(start.value)), "maxiter": 1000, "maxls": 30}
+    with np.errstate(over="ignore", invalid="ignore"):
+        scipy.optimize.minimize(  # type: ignore[call-overload]
+            value_and_gradient, np.zeros_like(start.x), jac=True, method="L-BFGS-B", bounds=box, options=options
+        )
+    return best
+
+
+def _newton(function: Function, point: Point, curvature: Curvature) -> Point:
+    """Steps with one Hessian for as long as they help. At a saddle it heads down the negative curvature."""
+    for _ in range(8):
+        slopes = point.gradient @ curvature.axes
+        step = np.where(curvature.signs > 0, -slopes, -slopes - np.copysign(0.1, slopes))
+        if (decrement := step @ step) < _POLISHED:
+            break
+        for length in 0.3 ** np.arange(12 if decrement > _CONVERGED else 1):
+            trial = function(function.clip(point.x + length * curvature.axes @ step))
+            # Close to the optimum the value is too noisy to judge a step, but the gradient is not.
+            if trial and (
+                trial.value < point.value if decrement > _CONVERGED else curvature.decrement(trial.gradient) < decrement
+            ):
+                point = trial
+                break
+        else:
+            break
+    return point

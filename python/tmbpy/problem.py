@@ -1,0 +1,154 @@
+"""A template recorded with its data, and the translation between its flat vectors and the user's names."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tmbpy import _core
+from tmbpy.arrays import Array, NotNumbersError, named_array, named_values, to_array
+from tmbpy.errors import InputError, nearest, suggestion
+from tmbpy.model import Model, ModelLike, compile
+from tmbpy.priors import Prior
+
+Named: TypeAlias = Mapping[str, Any]
+Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The user's arguments, converted and copied, so that later changes to their arrays have no effect."""
+
+    model: Model
+    data: dict[str, Array]
+    unreadable: dict[str, str]
+    parameters: dict[str, Array]
+    random: frozenset[str] | None
+    map: dict[str, Array]
+    bounds: dict[str, tuple[Array, Array]]
+
+    @classmethod
+    def convert(
+        cls,
+        model: ModelLike,
+        data: Any,
+        parameters: Named | None,
+        random: Iterable[str] | None,
+        map: Named | None,
+        bounds: Bounds | None,
+    ) -> "Inputs":
+        numbers, unreadable = {}, {}
+        for name, value in named_values("data", data).items():
+            try:
+                numbers[name] = to_array(value).copy(order="F")
+            except NotNumbersError as error:
+                unreadable[name] = str(error)
+        return cls(
+            compile(model),
+            numbers,
+            unreadable,
+            convert_all("parameters", parameters),
+            None if random is None else frozenset([random] if isinstance(random, str) else random),
+            # TMB fixes an element with NA, which is NaN by now.
+            {name: np.where(np.isnan(codes), -1, codes) for name, codes in convert_all("map", map).items()},
+            {name: _convert_bounds(name, pair) for name, pair in named_values("bounds", bounds).items()},
+        )
+
+
+def convert_all(argument: str, values: Named | None) -> dict[str, Array]:
+    return {
+        name: named_array(f"{argument}[{name!r}]", value).copy()
+        for name, value in named_values(argument, values).items()
+    }
+
+
+def _convert_bounds(name: str, pair: Any) -> tuple[Array, Array]:
+    label = f"bounds[{name!r}]"
+    try:
+        lower, upper = pair
+    except (TypeError, ValueError):
+        raise InputError(f"{label} must be a pair (lower, upper), but is {pair!r}") from None
+
+    def side(value: Any, open_end: float) -> Array:
+        return named_array(label, np.where(np.equal(value, None), open_end, value))  # type: ignore[call-overload]
+
+    return side(lower, -np.inf), side(upper, np.inf)
+
+
+class Problem:
+    """With `priors`, even if empty, this is the posterior: see Arguments::posterior in the core."""
+
+    def __init__(self, inputs: Inputs, priors: Mapping[str, Prior] | None = None) -> None:
+        self.inputs = inputs
+        self.native = _core.Problem(inputs.model.library, _arguments(inputs, priors))
+        self.blocks = {block.name: block for block in self.native.blocks}
+        # The parameters, then the ADREPORTs.
+        self.shapes = {quantity.name: tuple(quantity.shape) for quantity in self.native.quantities}
+        self.fixed, self.random = self.native.inputs(False), self.native.inputs(True)
+        self._check_names(priors or {})
+
+    def marginal(self) -> _core.Objective:
+        """A new objective in the fixed effects, with a warm start of its own."""
+        return _core.Laplace(self.native) if self.random.size else _core.Joint(self.native)
+
+    @cached_property
+    def fixed_labels(self) -> list[str]:
+        return [self.native.input_name(position) for position in self.fixed]
+
+    def split(self, flat: Array) -> dict[str, Any]:
+        """Names and shapes the last axis, which runs over the quantities' elements. Scalars come out as floats."""
+        parts, start = {}, 0
+        leading = flat.ndim - 1
+        for name, shape in self.shapes.items():
+            part = flat[..., start : (start := start + math.prod(shape))].reshape(flat.shape[:-1] + shape[::-1])
+            parts[name] = part.transpose(*range(leading), *reversed(range(leading, part.ndim)))[()]
+        return parts
+
+    def report(self, point: Array, seed: int | None = None) -> dict[str, Any]:
+        return {name: value[()] for name, value in self.native.report(point, seed)}
+
+    def _check_names(self, priors: Mapping[str, Prior]) -> None:
+        inputs = self.inputs
+        named = {"random": inputs.random or (), "map": inputs.map, "priors": priors, "bounds": inputs.bounds}
+        for argument, names in named.items():
+            if unknown := sorted(set(names) - self.blocks.keys(), key=str):
+                raise InputError(
+                    f"{argument} names {unknown[0]!r}, which is not a parameter of the template"
+                    + suggestion(str(unknown[0]), self.blocks)
+                )
+        # Unread entries are allowed, as in TMB, unless they look meant for something that took its default.
+        _check_misspelt("parameters", inputs.parameters.keys() - self.shapes, self.blocks.keys() - inputs.parameters)
+        _check_misspelt("data", inputs.data.keys() - self.native.data_read, self.native.data_defaulted)
+
+
+def element_labels(name: str, shape: tuple[int, ...]) -> list[str]:
+    """In column-major order."""
+    return [f"{name}{list(index[::-1])}" if index else name for index in np.ndindex(shape[::-1])]
+
+
+def _check_misspelt(argument: str, unread: set[str], defaulted: set[str]) -> None:
+    for name in sorted(unread):
+        if match := nearest(name, defaulted, cutoff=0.8):
+            raise InputError(f"the template does not read {argument}[{name!r}]; did you mean {match!r}?")
+
+
+def _arguments(inputs: Inputs, priors: Mapping[str, Prior] | None) -> _core.Arguments:
+    bounds = dict(inputs.bounds)
+    for name, prior in (priors or {}).items():
+        if not isinstance(prior, Prior):
+            raise TypeError(f"priors[{name!r}] must be a distribution from tmbpy.priors, not a {type(prior).__name__}")
+        (lower, upper), (low, high) = bounds.get(name, (-np.inf, np.inf)), prior.parameter_support()
+        bounds[name] = np.maximum(lower, low), np.minimum(upper, high)
+
+    arguments = _core.Arguments()
+    arguments.data, arguments.unreadable = inputs.data, inputs.unreadable
+    arguments.parameters, arguments.map = inputs.parameters, inputs.map
+    arguments.random = None if inputs.random is None else set(map(str, inputs.random))
+    arguments.lower = {name: lower for name, (lower, _) in bounds.items()}
+    arguments.upper = {name: upper for name, (_, upper) in bounds.items()}
+    arguments.posterior = priors is not None
+    arguments.log_priors = {name: prior.formula() for name, prior in (priors or {}).items()}
+    return arguments
