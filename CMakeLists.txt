@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(tmbpy LANGUAGES CXX)
 
-option(TMBPY_CHECKS "Treat warnings as errors, and build the C++ tests" OFF)
+option(TMBPY_TESTS "Build the C++ tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,7 +22,7 @@ find_headers(eigen VERSION_HEADER Eigen/src/Core/util/Macros.h VERSION_PATTERN "
 find_headers(xsimd VERSION_HEADER xsimd/config/xsimd_config.hpp VERSION_PATTERN "define XSIMD_VERSION_[A-Z]+ ([0-9]+)"
              MINIMUM 13 BELOW 15 PYPI_SUFFIX pythran)
 
-add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TMBPY_CHECKS}>:-Werror> -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno)
 add_compile_definitions(_REENTRANT EIGEN_MPL2_ONLY)
 include_directories(cpp)
 
@@ -55,11 +55,16 @@ file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE core)
 
+# The same core behind a C interface, for CmdStan to load in its own process.
+add_library(tmbpy MODULE cpp/stan/density.cpp)
+target_link_libraries(tmbpy PRIVATE core)
+
 # Templates are compiled on the user's machine, so the wheel carries their headers and the runtime's source.
-install(TARGETS _core DESTINATION tmbpy)
+install(TARGETS _core tmbpy DESTINATION tmbpy)
+install(FILES cpp/stan/bridge.stan cpp/stan/external.hpp cpp/stan/density.h DESTINATION tmbpy/stan)
 install(DIRECTORY cpp/abi cpp/model/ "${cppad_DIR}/cppad" "${eigen_DIR}/Eigen" DESTINATION tmbpy/include)
 install(DIRECTORY models DESTINATION tmbpy)
 
-if(TMBPY_CHECKS)
+if(TMBPY_TESTS)
   add_subdirectory(tests/cpp)
 endif()

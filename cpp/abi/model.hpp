@@ -49,7 +49,7 @@ struct Host {
   // The tape, in order, once the template has returned.
   std::int32_t (*constant)(void* self, double value);
   std::int32_t (*operation)(void* self, Op, std::int32_t a, std::int32_t b);
-  bool (*objective)(void* self, std::int32_t node);
+  bool (*objective)(void* self, std::int32_t node, std::int32_t log_prior);
   bool (*derived)(void* self, const char* name, const std::int64_t* shape, int rank, const std::int32_t* nodes);
   bool (*guard)(void* self, const Guard*);
 

@@ -38,12 +38,15 @@ void bind_formula(py::module_& module) {
       .value("log", Op::log)
       .value("log1p", Op::log1p)
       .value("tanh", Op::tanh);
+  static constexpr auto add = [](Formula& formula, Node node) {
+    formula.nodes.push_back(node);
+    return formula.nodes.size() - 1;
+  };
   py::class_<Formula>(module, "Formula")
       .def(py::init())
-      .def("input", [](Formula& formula) { return formula.graph.input(); })
-      .def("constant", [](Formula& formula, double value) { return formula.graph.constant(value); })
-      .def("apply", [](Formula& formula, Op op, NodeId a, NodeId b) { return formula.graph.apply(op, a, b); })
-      .def_readwrite("result", &Formula::result);
+      .def("input", [](Formula& formula) { return add(formula, {Op::input, 0, 0}); })
+      .def("constant", [](Formula& formula, double value) { return add(formula, Node::constant(value)); })
+      .def("apply", [](Formula& formula, Op op, NodeId a, NodeId b) { return add(formula, {op, a, b}); });
 }
 
 }  // namespace
@@ -85,6 +88,7 @@ void bind_problem(py::module_& module) {
       .def_property_readonly("upper", [](const Problem& problem) { return to_numpy(problem.layout().upper); })
       .def_property_readonly("data_read", &Problem::data_read)
       .def_property_readonly("data_defaulted", &Problem::data_defaulted)
+      .def("log_prior", [](const Problem& problem, const Array& point) { return problem.log_prior(point.values); })
       .def("inputs", [](const Problem& problem, bool random) { return to_numpy(problem.layout().inputs(random)); })
       .def("input_name", [](const Problem& problem, int input) { return problem.layout().input_name(input); })
       .def(

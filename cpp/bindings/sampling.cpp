@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "core/sample/chain.hpp"
+#include "core/sample/handover.hpp"
 
 namespace tmbpy::bindings {
 namespace {
@@ -39,15 +40,18 @@ void bind_sampling(py::module_& module) {
       });
 
   py::class_<ChainOptions>(module, "ChainOptions")
-      .def(py::init<int, int, int, int, double, bool>(), py::arg("warmup"), py::arg("draws"), py::arg("thin"),
-           py::arg("max_depth"), py::arg("target_acceptance"), py::arg("trusts_whitening"));
+      .def(py::init<int, int, int, int, double, bool, int>(), py::arg("warmup"), py::arg("draws"), py::arg("thin"),
+           py::arg("max_depth"), py::arg("target_acceptance"), py::arg("trusts_whitening"), py::arg("longest_warmup"));
 
   py::class_<Chain>(module, "Chain")
       .def(py::init<const Objective&, Whitening, Vector, const ChainOptions&, const std::vector<std::uint32_t>&>())
       .def("advance", advance, WithoutGil())
       .def("stop", &Chain::stop)
       .def_property_readonly("iteration", &Chain::iteration)
+      .def_property_readonly("warmup", &Chain::warmup)
       .def_property_readonly("finished", &Chain::finished);
+
+  module.def("write_handover", write_handover);
 }
 
 }  // namespace tmbpy::bindings

@@ -15,7 +15,8 @@ from tmbpy.errors import ConvergenceWarning, InputError
 from tmbpy.fitting.curvature import difference_hessian
 from tmbpy.fitting.function import Function
 from tmbpy.model import ModelLike
-from tmbpy.problem import Inputs, Named, Problem
+from tmbpy.inputs import Inputs, Named
+from tmbpy.problem import Problem
 from tmbpy.seeds import template_seed
 
 
@@ -34,7 +35,7 @@ class Objective:
         random: Iterable[str] | None = None,
         map: Named | None = None,
     ) -> None:
-        self._problem = problem = Problem(Inputs.convert(model, data, parameters, random, map, None))
+        self._problem = problem = Problem(Inputs.of(model, data).updated(parameters, random, map))
         self._native = problem.marginal()
         self._lock = threading.Lock()
         self._shape = problem.fixed.shape

@@ -1,88 +1,25 @@
 """A template recorded with its data, and the translation between its flat vectors and the user's names."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tmbpy import _core
-from tmbpy.arrays import Array, NotNumbersError, named_array, named_values, to_array
+from tmbpy.arrays import Array
 from tmbpy.errors import InputError, nearest, suggestion
-from tmbpy.model import Model, ModelLike, compile
+from tmbpy.inputs import Inputs
 from tmbpy.priors import Prior
-
-Named: TypeAlias = Mapping[str, Any]
-Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The user's arguments, converted and copied, so that later changes to their arrays have no effect."""
-
-    model: Model
-    data: dict[str, Array]
-    unreadable: dict[str, str]
-    parameters: dict[str, Array]
-    random: frozenset[str] | None
-    map: dict[str, Array]
-    bounds: dict[str, tuple[Array, Array]]
-
-    @classmethod
-    def convert(
-        cls,
-        model: ModelLike,
-        data: Any,
-        parameters: Named | None,
-        random: Iterable[str] | None,
-        map: Named | None,
-        bounds: Bounds | None,
-    ) -> "Inputs":
-        numbers, unreadable = {}, {}
-        for name, value in named_values("data", data).items():
-            try:
-                numbers[name] = to_array(value).copy(order="F")
-            except NotNumbersError as error:
-                unreadable[name] = str(error)
-        return cls(
-            compile(model),
-            numbers,
-            unreadable,
-            convert_all("parameters", parameters),
-            None if random is None else frozenset([random] if isinstance(random, str) else random),
-            # TMB fixes an element with NA, which is NaN by now.
-            {name: np.where(np.isnan(codes), -1, codes) for name, codes in convert_all("map", map).items()},
-            {name: _convert_bounds(name, pair) for name, pair in named_values("bounds", bounds).items()},
-        )
-
-
-def convert_all(argument: str, values: Named | None) -> dict[str, Array]:
-    return {
-        name: named_array(f"{argument}[{name!r}]", value).copy()
-        for name, value in named_values(argument, values).items()
-    }
-
-
-def _convert_bounds(name: str, pair: Any) -> tuple[Array, Array]:
-    label = f"bounds[{name!r}]"
-    try:
-        lower, upper = pair
-    except (TypeError, ValueError):
-        raise InputError(f"{label} must be a pair (lower, upper), but is {pair!r}") from None
-
-    def side(value: Any, open_end: float) -> Array:
-        return named_array(label, np.where(np.equal(value, None), open_end, value))  # type: ignore[call-overload]
-
-    return side(lower, -np.inf), side(upper, np.inf)
 
 
 class Problem:
     """With `priors`, even if empty, this is the posterior: see Arguments::posterior in the core."""
 
     def __init__(self, inputs: Inputs, priors: Mapping[str, Prior] | None = None) -> None:
-        self.inputs = inputs
+        self.inputs, self.priors = inputs, priors
         self.native = _core.Problem(inputs.model.library, _arguments(inputs, priors))
         self.blocks = {block.name: block for block in self.native.blocks}
         # The parameters, then the ADREPORTs.
@@ -93,6 +30,30 @@ class Problem:
     def marginal(self) -> _core.Objective:
         """A new objective in the fixed effects, with a warm start of its own."""
         return _core.Laplace(self.native) if self.random.size else _core.Joint(self.native)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Of the quantities' elements, such as "u[2, 0]", in column-major order."""
+        return [
+            f"{name}{list(index[::-1])}" if index else name
+            for name, shape in self.shapes.items()
+            for index in np.ndindex(shape[::-1])
+        ]
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        """Whether each element is "fixed", "random" or "derived"."""
+        kinds = ["random" if block.random else "fixed" for block in self.blocks.values()]
+        kinds += ["derived"] * (len(self.shapes) - len(kinds))
+        return np.repeat(np.array(kinds, str), [math.prod(shape) for shape in self.shapes.values()])
+
+    @cached_property
+    def input_elements(self) -> NDArray[np.intp]:
+        """For each free parameter, the first element that has its value."""
+        inputs, first = np.unique(
+            np.concatenate([[-1], *(block.inputs for block in self.blocks.values())]), return_index=True
+        )
+        return first[inputs >= 0] - 1
 
     @cached_property
     def fixed_labels(self) -> list[str]:
@@ -114,19 +75,14 @@ class Problem:
         inputs = self.inputs
         named = {"random": inputs.random or (), "map": inputs.map, "priors": priors, "bounds": inputs.bounds}
         for argument, names in named.items():
-            if unknown := sorted(set(names) - self.blocks.keys(), key=str):
+            if unknown := sorted(set(names) - self.blocks.keys()):
                 raise InputError(
                     f"{argument} names {unknown[0]!r}, which is not a parameter of the template"
-                    + suggestion(str(unknown[0]), self.blocks)
+                    + suggestion(unknown[0], self.blocks)
                 )
         # Unread entries are allowed, as in TMB, unless they look meant for something that took its default.
         _check_misspelt("parameters", inputs.parameters.keys() - self.shapes, self.blocks.keys() - inputs.parameters)
         _check_misspelt("data", inputs.data.keys() - self.native.data_read, self.native.data_defaulted)
-
-
-def element_labels(name: str, shape: tuple[int, ...]) -> list[str]:
-    """In column-major order."""
-    return [f"{name}{list(index[::-1])}" if index else name for index in np.ndindex(shape[::-1])]
 
 
 def _check_misspelt(argument: str, unread: set[str], defaulted: set[str]) -> None:
@@ -146,7 +102,7 @@ def _arguments(inputs: Inputs, priors: Mapping[str, Prior] | None) -> _core.Argu
     arguments = _core.Arguments()
     arguments.data, arguments.unreadable = inputs.data, inputs.unreadable
     arguments.parameters, arguments.map = inputs.parameters, inputs.map
-    arguments.random = None if inputs.random is None else set(map(str, inputs.random))
+    arguments.random = None if inputs.random is None else set(inputs.random)
     arguments.lower = {name: lower for name, (lower, _) in bounds.items()}
     arguments.upper = {name: upper for name, (_, upper) in bounds.items()}
     arguments.posterior = priors is not None

@@ -7,3 +7,5 @@ from tmbpy import _core
 ROOT = Path(_core.__file__).parent
 INCLUDE = ROOT / "include"
 MODELS = ROOT / "models"
+STAN = ROOT / "stan"
+CORE_LIBRARY = ROOT / "libtmbpy.so"

@@ -36,5 +36,6 @@ def _node(formula: Formula, value: Any) -> int:
 
 def trace(function: Callable[[Any], Any]) -> Formula:
     formula = Formula()
-    formula.result = _node(formula, function(_Symbol(formula, formula.input())))
+    result = _node(formula, function(_Symbol(formula, formula.input())))
+    formula.apply(Op.add, result, formula.constant(0))  # the result has to come last
     return formula

@@ -11,10 +11,7 @@ namespace tmbpy {
 
 NodeId Graph::input() { return append({Op::input, inputs_++, 0}); }
 
-NodeId Graph::constant(double value) {
-  const auto bits = std::bit_cast<Node::Halves>(value);
-  return intern_in_table({Op::constant, bits.a, bits.b});
-}
+NodeId Graph::constant(double value) { return intern_in_table(Node::constant(value)); }
 
 NodeId Graph::apply(Op op, NodeId a, NodeId b) {
   if (is_constant(a)) {
@@ -116,14 +113,12 @@ NodeId Graph::append(Node node) {
   return size() - 1;
 }
 
-NodeId Graph::substitute(const Graph& formula, NodeId result, NodeId argument) {
+NodeId Graph::substitute(const std::vector<Node>& formula, NodeId argument) {
   std::vector<NodeId> copies;
-  for (NodeId id = 0; id <= result; id++) {
-    const auto [op, a, b] = formula[id];
-    copies.push_back(op == Op::input      ? argument
-                     : op == Op::constant ? constant(formula.value(id))
-                                          : apply(op, copies[a], copies[b]));
-  }
+  for (const Node& node : formula)
+    copies.push_back(node.op == Op::input      ? argument
+                     : node.op == Op::constant ? constant(node.value())
+                                               : apply(node.op, copies[node.a], copies[node.b]));
   return copies.back();
 }
 

@@ -18,6 +18,12 @@ struct Node {
   Op op;
   NodeId a, b;
 
+  static Node constant(double value) {
+    const auto bits = std::bit_cast<Halves>(value);
+    return {Op::constant, bits.a, bits.b};
+  }
+  double value() const { return std::bit_cast<double>(Halves{a, b}); }
+
   bool operator==(const Node&) const = default;
   std::uint64_t hash() const {
     const auto bits = std::bit_cast<std::uint64_t>(Halves{a, b}) + static_cast<std::uint64_t>(op);
@@ -38,8 +44,8 @@ class Graph {
   NodeId apply(Op op, NodeId a, NodeId b);
   NodeId apply(Op op, NodeId a) { return apply(op, a, a); }
 
-  // Copies the expression `result` of a graph with one input into this one, with `argument` as that input.
-  NodeId substitute(const Graph& formula, NodeId result, NodeId argument);
+  // Copies in an expression that has one input, with `argument` as that input. Returns the copy of its last node.
+  NodeId substitute(const std::vector<Node>& formula, NodeId argument);
   // For a value that is cheaper to load than to compute again.
   void turn_into_input(NodeId id) { nodes_[id] = {Op::input, inputs_++, 0}; }
 
@@ -49,7 +55,7 @@ class Graph {
 
   bool is_constant(NodeId id) const { return nodes_[id].op == Op::constant; }
   bool is(NodeId id, double number) const { return is_constant(id) && value(id) == number; }
-  double value(NodeId id) const { return std::bit_cast<double>(Node::Halves{nodes_[id].a, nodes_[id].b}); }
+  double value(NodeId id) const { return nodes_[id].value(); }
 
   // How often each node is used by the roots and by what they need; zero marks a dead node.
   std::vector<int> count_uses(const std::vector<NodeId>& roots) const;

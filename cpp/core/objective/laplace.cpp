@@ -76,6 +76,12 @@ std::optional<ConditionalGaussian> Laplace::conditional(const Point& x) {
   return ConditionalGaussian{x, gather(point_, random_), sweeps.mode_slopes(), sweeps.factor()};
 }
 
+void Laplace::anchor_at(const Point& point) {
+  best_mode_ = gather(point, random_);
+  if (auto found = conditional(gather(point, fixed_)))
+    anchor_ = std::make_shared<ConditionalGaussian>(std::move(*found));
+}
+
 double Laplace::draw(const Point& x, Vector noise, Vector& point) {
   point = complete(x);
   if (!std::isfinite(*value_)) return NAN;

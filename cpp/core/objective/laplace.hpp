@@ -31,8 +31,8 @@ class Laplace : public Objective {
   // Empty where the value is not finite.
   std::optional<ConditionalGaussian> conditional(const Point& x);
   // The inner search starts from the mode at the lowest value so far. After this it always starts from the
-  // anchor's prediction instead, so that a Markov chain's target does not depend on its path.
-  void anchor_at(std::shared_ptr<const ConditionalGaussian> anchor) { anchor_ = std::move(anchor); }
+  // mode that this complete point predicts instead, so that a Markov chain's target does not depend on its path.
+  void anchor_at(const Point& point);
   // Fills `point` with a draw from the conditional Gaussian, made from white noise. Returns its log importance weight.
   double draw(const Point& x, Vector noise, Vector& point);
 

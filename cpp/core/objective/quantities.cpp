@@ -6,8 +6,7 @@
 namespace tmbpy {
 
 Linearisation linearise(const Problem& problem, const Point& point, const ConditionalGaussian* conditional) {
-  const bool branches = !problem.first_tape()->guards.empty() && !point.hasNaN();
-  const auto tape = branches ? problem.record(as_span(point)) : problem.first_tape();
+  const auto tape = problem.tape_at(as_span(point));
   const std::vector<NodeId> nodes = tape->quantity_nodes();
   Interpreter interpreter(tape->graph, nodes, as_span(point));
 

@@ -19,10 +19,9 @@ struct Array {
   Shape shape;
 };
 
-// An expression in one variable.
+// An expression in one input. The last node is its result.
 struct Formula {
-  Graph graph;
-  NodeId result = no_node;
+  std::vector<Node> nodes;
 };
 
 template <class T>

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/graph/interpreter.hpp"
+#include "core/record/bounds.hpp"
 
 namespace tmbpy {
 namespace {
@@ -38,8 +39,22 @@ std::shared_ptr<const Tape> Problem::record(std::span<const double> point) const
   return std::make_shared<Tape>(std::move(run.tape));
 }
 
-Reports Problem::report(std::span<const double> point, std::optional<std::uint64_t> seed) const {
-  TemplateRun run(library_, arguments_, layout_, point);
+std::shared_ptr<const Tape> Problem::tape_at(std::span<const double> point) const {
+  const bool valid = std::ranges::none_of(point, [](double x) { return std::isnan(x); });
+  return valid && !first_tape_->guards.empty() ? record(point) : first_tape_;
+}
+
+double Problem::log_prior(std::vector<double> values) const {
+  for (std::size_t i = 0; i < values.size(); i++) {
+    if (!(values[i] > layout_.lower[i] && values[i] < layout_.upper[i])) return -INFINITY;
+    values[i] = unconstrain(values[i], layout_.lower[i], layout_.upper[i]);
+  }
+  const auto tape = tape_at(values);
+  return Interpreter(tape->graph, {tape->log_prior}, values).value(tape->log_prior);
+}
+
+Reports Problem::report(std::span<const double> values, std::optional<std::uint64_t> seed) const {
+  TemplateRun run(library_, arguments_, layout_, values);
   run.run({seed ? abi::Task::simulate : abi::Task::report, seed.value_or(0), no_guard});
   return std::move(run.reports);
 }

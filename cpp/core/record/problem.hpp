@@ -24,8 +24,12 @@ class Problem {
   const std::set<std::string>& data_defaulted() const { return data_defaulted_; }
 
   std::shared_ptr<const Tape> record(std::span<const double> point) const;
-  // With a seed, the SIMULATE blocks run too.
-  Reports report(std::span<const double> point, std::optional<std::uint64_t> seed) const;
+  // For a single use: the first tape if it has no guards, and otherwise a new one.
+  std::shared_ptr<const Tape> tape_at(std::span<const double> point) const;
+
+  // These take the inputs on the template's own scale. With a seed, the SIMULATE blocks run too.
+  Reports report(std::span<const double> values, std::optional<std::uint64_t> seed) const;
+  double log_prior(std::vector<double> values) const;
 
   // Throws `message` with the template's line for the first of the tape's guards that is broken at the point.
   [[noreturn]] void blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const;

@@ -15,6 +15,7 @@ struct Quantity {
 struct Tape {
   Graph graph;
   NodeId objective = no_node;
+  NodeId log_prior = no_node;        // already a part of the objective
   std::vector<Quantity> quantities;  // the parameters first
 
   // Each guard's node is 1 where the template would branch otherwise than it did, and 0 where the tape holds.

@@ -98,7 +98,7 @@ const ParameterBlock& TemplateRun::find_block(const abi::Request& request) {
 
 double TemplateRun::input_value(int input) const {
   const double lower = layout().lower[input], upper = layout().upper[input];
-  if (!arguments_.posterior || (lower == -INFINITY && upper == INFINITY)) return point[input];
+  if (!recording_ || !arguments_.posterior || (lower == -INFINITY && upper == INFINITY)) return point[input];
   Graph folded;
   return folded.value(constrain(folded, folded.constant(point[input]), lower, upper).value);
 }
@@ -114,9 +114,8 @@ void TemplateRun::add_inputs(const ParameterBlock& wanted) {
       if (arguments_.posterior) {
         const Bounded bounded = constrain(graph, node, layout().lower[input], layout().upper[input]);
         node = bounded.value;
-        log_density_terms_.push_back(bounded.log_jacobian);
-        if (prior != arguments_.log_priors.end())
-          log_density_terms_.push_back(graph.substitute(prior->second.graph, prior->second.result, node));
+        log_jacobians_.push_back(bounded.log_jacobian);
+        if (prior != arguments_.log_priors.end()) log_priors_.push_back(graph.substitute(prior->second.nodes, node));
       }
       input_nodes_.push_back(node);
     }
@@ -164,8 +163,9 @@ bool TemplateRun::report(const char* name, const abi::Array* array) {
   return true;
 }
 
-bool TemplateRun::objective(NodeId node) {
+bool TemplateRun::objective(NodeId node, NodeId log_prior) {
   tape.objective = node;
+  tape.log_prior = log_prior;
   return true;
 }
 
@@ -196,7 +196,9 @@ bool TemplateRun::failure(const char* message, const std::uint64_t* frames, int 
 void TemplateRun::finish_tape() {
   Graph& graph = tape.graph;
   if (!layout().blocks.empty()) add_inputs(layout().blocks.back());
-  for (const NodeId term : log_density_terms_) tape.objective = graph.apply(Op::sub, tape.objective, term);
+  for (const NodeId term : log_priors_) tape.log_prior = graph.apply(Op::add, tape.log_prior, term);
+  tape.objective = graph.apply(Op::sub, tape.objective, tape.log_prior);
+  for (const NodeId term : log_jacobians_) tape.objective = graph.apply(Op::sub, tape.objective, term);
 
   // A guard that folded to a constant differed from the template by rounding alone.
   tape.broken_guards = graph.constant(0);

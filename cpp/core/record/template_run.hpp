@@ -24,7 +24,7 @@ class TemplateRun {
  public:
   // The first run, which finds the layout and starts from it.
   TemplateRun(const Library& library, const Arguments& arguments);
-  // A later run, at a value for each input.
+  // A later run, at a value for each input: on the tape's scale to record, and otherwise on the template's.
   TemplateRun(const Library& library, const Arguments& arguments, const Layout& layout, std::span<const double> point);
 
   void run(const abi::Run& options);
@@ -47,7 +47,7 @@ class TemplateRun {
   bool report(const char* name, const abi::Array* array);
   NodeId constant(double value) { return tape.graph.constant(value); }
   NodeId operation(Op op, NodeId a, NodeId b) { return tape.graph.apply(op, a, b); }
-  bool objective(NodeId node);
+  bool objective(NodeId node, NodeId log_prior);
   bool derived(const char* name, const std::int64_t* shape, int rank, const NodeId* nodes);
   bool guard(const abi::Guard* guard);
   bool failure(const char* message, const std::uint64_t* frames, int frame_count);
@@ -64,7 +64,7 @@ class TemplateRun {
   bool recording_ = false;
 
   std::vector<NodeId> input_nodes_;  // on the template's scale
-  std::vector<NodeId> log_density_terms_;
+  std::vector<NodeId> log_priors_, log_jacobians_;
   std::vector<Quantity> derived_;
   // What the latest answer to the template points into.
   Shape shape_;

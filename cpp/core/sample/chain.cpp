@@ -81,10 +81,18 @@ void Chain::rescale() {
     factors = (weight * positions_.variance() + (1 - weight) * 1e-3 / scales_.array().square()).sqrt();
   }
   factors = (factors.isFinite() && factors > 0).select(factors, 1);
+  if (iteration_ == windows_.back() && (factors > 1.5 || factors < 1 / 1.5).any()) add_window();
   scales_.array() *= factors;
   state_.position.array() /= factors;
   positions_ = gradients_ = WelfordVariance(objective_->size());
   restart_step_size();
+}
+
+void Chain::add_window() {
+  const int length = std::min(2 * positions_.count(), options_.longest_warmup - options_.warmup);
+  if (length < positions_.count()) return;
+  windows_.push_back(windows_.back() + length);
+  options_.warmup += length;
 }
 
 void Chain::restart_step_size() {

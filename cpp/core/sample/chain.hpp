@@ -16,6 +16,8 @@ struct ChainOptions {
   double target_acceptance = 0.8;
   // Whether the whitening is nearly right, so that warm-up has only to correct its scales.
   bool trusts_whitening = false;
+  // While those corrections stay large, warm-up adds windows, up to this length.
+  int longest_warmup = 0;
 };
 
 // A kept draw. `transition.diverged` covers the iterations that were thinned away before it, too.
@@ -36,6 +38,7 @@ class Chain {
   void stop() { stopped_ = true; }
 
   int iteration() const { return iteration_; }
+  int warmup() const { return options_.warmup; }
   bool finished() const { return stopped_ || iteration_ == options_.warmup + options_.draws * options_.thin; }
 
  private:
@@ -43,6 +46,7 @@ class Chain {
   double potential(const Vector& position, Vector& gradient);
   void adapt(const Transition& transition);
   void rescale();
+  void add_window();
   void restart_step_size();
 
   std::unique_ptr<Objective> objective_;

@@ -85,7 +85,7 @@ void start_recording() {
 }
 
 void finish_recording(const Taped& objective) {
-  const std::int32_t position = recording->keep(objective - recording->log_prior);
+  const std::int32_t position = recording->keep(objective), prior_position = recording->keep(recording->log_prior);
   CppAD::cpp_graph tape;
   {
     CppAD::ADFun<double> function;
@@ -95,7 +95,7 @@ void finish_recording(const Taped& objective) {
   const std::vector<std::int32_t> nodes = send_tape(tape);
 
   const abi::Host& host = current_host();
-  require(host.objective(host.self, nodes[position]));
+  require(host.objective(host.self, nodes[position], nodes[prior_position]));
   for (const auto& derived : recording->derived)
     require(host.derived(host.self, derived.name, derived.shape, derived.rank, nodes.data() + derived.first));
   for (abi::Guard sent : recording->guards) {

@@ -5,6 +5,8 @@
 #include <unwind.h>
 
 #include <csetjmp>
+#include <cstdarg>
+#include <cstdio>
 #include <exception>
 #include <mutex>
 #include <string_view>
@@ -130,6 +132,15 @@ bool run_template(const abi::Host& host, const abi::Run& run, Taped (*taped)(), 
 }
 
 }  // namespace tmbpy::model
+
+void Rf_error(const char* format, ...) {
+  char message[1000];
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  tmbpy::model::fail(message);
+}
 
 #if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 12
 // A bad index into a std::vector lands here, inside a noexcept function. Jumping out leaks the template's

@@ -75,6 +75,9 @@ void add_prior(const T& log_density) {
 
 }  // namespace tmbpy::model
 
+// Ends the run with a message, formatted as by printf.
+[[noreturn]] void Rf_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
 template <class Type>
 class objective_function {
  public:

@@ -17,7 +17,8 @@ from tmbpy.fitting.function import Function
 from tmbpy.fitting.optimiser import Optimum, minimise
 from tmbpy.fitting.verdict import faults
 from tmbpy.model import ModelLike
-from tmbpy.problem import Bounds, Inputs, Named, Problem
+from tmbpy.inputs import Bounds, Inputs, Named
+from tmbpy.problem import Problem
 from tmbpy.tables import brief, quantity_table
 
 
@@ -36,19 +37,15 @@ def fit(
     effects. `map` gives integer codes by name: equal codes share a value and a negative one fixes it. `bounds` has
     (lower, upper) by name. A fit that has not converged warns, and is returned all the same.
     """
-    result = fit_inputs(Inputs.convert(model, data, parameters, random, map, bounds))
-    if not result.converged:
-        warnings.warn(f"the fit has not converged: {result.diagnosis}", ConvergenceWarning, stacklevel=2)
-    return result
-
-
-def fit_inputs(inputs: Inputs) -> "Fit":
-    problem = Problem(inputs)
-    if bounded := [name for name in inputs.bounds if problem.blocks[name].random]:
+    problem = Problem(Inputs.of(model, data).updated(parameters, random, map, bounds))
+    if bounded := [name for name in problem.inputs.bounds if problem.blocks[name].random]:
         raise InputError(f"bounds names the random effect {bounded[0]!r}, but a fit integrates over all its values")
     native, fixed = problem.native, problem.fixed
     function = Function(problem.marginal(), native.lower[fixed], native.upper[fixed])
-    return Fit(problem, function, minimise(function, native.start[fixed]))
+    result = Fit(problem, function, minimise(function, native.start[fixed]))
+    if not result.converged:
+        warnings.warn(f"the fit has not converged: {result.diagnosis}", ConvergenceWarning, stacklevel=2)
+    return result
 
 
 class Fit:
@@ -74,9 +71,13 @@ class Fit:
         self._point = objective.complete(point.x)
         conditional = objective.conditional(point.x) if isinstance(objective, _core.Laplace) else None
         quantities = _core.linearise(problem.native, self._point, conditional)
+        self._columns = {
+            "estimate": quantities.values.copy(),
+            "std_error": uncertainty.standard_errors(curvature, quantities),
+        }
         #: By name and in their own shapes: fixed effects, random effects and ADREPORTs.
-        self.estimates = problem.split(quantities.values.copy())
-        self.std_errors = problem.split(uncertainty.standard_errors(curvature, quantities))
+        self.estimates = problem.split(self._columns["estimate"].copy())
+        self.std_errors = problem.split(self._columns["std_error"].copy())
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -85,7 +86,11 @@ class Fit:
 
     def summary(self) -> pd.DataFrame:
         """A row for each element of the fixed effects, the ADREPORTs and the random effects."""
-        return quantity_table(self._problem, {"estimate": self.estimates, "std_error": self.std_errors})
+        return quantity_table(self._problem, self._columns)
+
+    def _inputs_at_optimum(self) -> Inputs:
+        estimates = self._problem.split(self._columns["estimate"])
+        return self._problem.inputs.updated({name: estimates[name] for name in self._problem.blocks})
 
     def __repr__(self) -> str:
         verdict = "converged" if self.converged else f"NOT CONVERGED, {self.diagnosis}"

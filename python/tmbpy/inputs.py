@@ -1,0 +1,78 @@
+"""The user's arguments, converted and copied, so that later changes to their arrays have no effect."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from tmbpy.arrays import Array, NotNumbersError, named_array, named_values, to_array
+from tmbpy.errors import InputError
+from tmbpy.model import Model, ModelLike, compile
+
+Named: TypeAlias = Mapping[str, Any]
+Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    model: Model
+    data: dict[str, Array]
+    unreadable: dict[str, str]  # data that are not numbers, with the reason
+    parameters: dict[str, Array] = field(default_factory=dict)
+    random: frozenset[str] | None = None
+    map: dict[str, Array] = field(default_factory=dict)
+    bounds: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: ModelLike, data: Any) -> Self:
+        numbers, unreadable = {}, {}
+        for name, value in named_values("data", data).items():
+            try:
+                numbers[name] = to_array(value).copy(order="F")
+            except NotNumbersError as error:
+                unreadable[name] = str(error)
+        return cls(compile(model), numbers, unreadable)
+
+    def updated(
+        self,
+        parameters: Named | None = None,
+        random: Iterable[str] | None = None,
+        map: Named | None = None,
+        bounds: Bounds | None = None,
+    ) -> Self:
+        # TMB fixes an element with NA, which is NaN by now.
+        codes = {name: np.where(np.isnan(codes), -1, codes) for name, codes in convert_all("map", map).items()}
+        pairs = {name: _convert_bounds(name, pair) for name, pair in named_values("bounds", bounds).items()}
+        return replace(
+            self,
+            parameters=self.parameters | convert_all("parameters", parameters),
+            random=self.random if random is None else frozenset(name_list(random)),
+            map=self.map | codes,
+            bounds=self.bounds | pairs,
+        )
+
+
+def name_list(names: Iterable[str]) -> list[str]:
+    """A lone name is not taken for a list of letters."""
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def convert_all(argument: str, values: Named | None) -> dict[str, Array]:
+    return {
+        name: named_array(f"{argument}[{name!r}]", value).copy()
+        for name, value in named_values(argument, values).items()
+    }
+
+
+def _convert_bounds(name: str, pair: Any) -> tuple[Array, Array]:
+    label = f"bounds[{name!r}]"
+    try:
+        lower, upper = pair
+    except (TypeError, ValueError):
+        raise InputError(f"{label} must be a pair (lower, upper), but is {pair!r}") from None
+
+    def side(value: Any, open_end: float) -> Array:
+        return named_array(label, np.where(np.equal(value, None), open_end, value))  # type: ignore[call-overload]
+
+    return side(lower, -np.inf), side(upper, np.inf)

@@ -1,0 +1,1 @@
+"""NUTS: the target, the two engines, the diagnostics and the result."""

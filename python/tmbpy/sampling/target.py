@@ -1,0 +1,102 @@
+"""The posterior to be sampled, and what its mode says about where to start and how to move."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tmbpy import _core
+from tmbpy.arrays import Array
+from tmbpy.errors import InputError, StartError, suggestion
+from tmbpy.fitting.function import Function
+from tmbpy.fitting.optimiser import Optimum, minimise
+from tmbpy.inputs import Named, convert_all
+from tmbpy.problem import Problem
+
+# Past this many fixed effects, their dense covariance costs a leapfrog step more than it saves.
+_MOST_WHITENED = 500
+
+
+class Target:
+    """The objective's arguments are on the unbounded scale: all the free parameters, or only the fixed effects."""
+
+    def __init__(self, problem: Problem, laplace: bool) -> None:
+        self.problem = problem
+        #: Whether there are random effects and they are integrated out.
+        self.marginalises = laplace and problem.random.size > 0
+        self.sampled = problem.fixed if self.marginalises else np.arange(len(problem.native.start))
+        if not self.sampled.size:
+            raise InputError(
+                f"there is nothing to sample: the model has no free {'fixed effects' if laplace else 'parameters'}"
+            )
+        marginal = problem.marginal()
+        self.objective = marginal if self.marginalises or not problem.random.size else _core.Joint(problem.native)
+
+        #: All the parameters at the marginal posterior's mode, and the map that whitens the Gaussian there.
+        self.mode: Array | None = None
+        self.whitening: _core.Whitening | None = None
+        if optimum := _find_mode(problem, marginal):
+            self._approximate(marginal, optimum)
+        elif self.marginalises:
+            self.objective = problem.marginal()  # without the failed search's warm start
+
+    def _approximate(self, marginal: _core.Objective, optimum: Optimum) -> None:
+        self.mode = marginal.complete(optimum.point.x)
+        # A triangular root keeps each coordinate close to one parameter, so warm-up can correct them one by one.
+        root = np.linalg.qr(optimum.curvature.axes[::-1].T, mode="r").T[::-1, ::-1]
+        self.whitening = _core.Whitening(root)
+        if isinstance(marginal, _core.Laplace):
+            if self.marginalises:
+                marginal.anchor_at(self.mode)
+            else:
+                self.whitening = _core.Whitening(root, self.problem.native, marginal.conditional(optimum.point.x))
+
+    def dispersed_start(self, rng: np.random.Generator) -> Array:
+        """Twice as wide as the posterior in the fixed effects, so that R-hat has something to forget. Without a
+        mode, within 2 of the start values, as in Stan."""
+        centre = (self.problem.native.start if self.mode is None else self.mode)[self.sampled]
+        for reach in (*0.7 ** np.arange(40), 0):
+            if self.whitening:
+                noise = rng.normal(size=len(centre))
+                noise[: len(self.problem.fixed)] *= 2
+                offset = self.whitening.apply(noise)
+            else:
+                offset = rng.uniform(-2, 2, len(centre))
+            if Function(self.objective)(start := centre + reach * offset):
+                return start
+        raise self._start_error("at or near the start values")
+
+    def given_starts(self, init: Named | Sequence[Named], chains: int) -> list[Array]:
+        """What a start leaves out takes its usual start value."""
+        each = list(init) if isinstance(init, Sequence) else [init] * chains
+        if len(each) != chains:
+            raise InputError(f"init has {len(each)} starts, but there are {chains} chains")
+        return [self._given_start(convert_all("init", values), chain) for chain, values in enumerate(each)]
+
+    def _given_start(self, values: dict[str, Array], chain: int) -> Array:
+        problem = self.problem
+        for name, value in values.items():
+            if name not in problem.shapes:
+                raise InputError(f"init names {name!r}, which is not a parameter{suggestion(name, problem.blocks)}")
+            if value.shape not in ((), problem.shapes[name]):
+                raise InputError(
+                    f"init[{name!r}] has shape {value.shape}, but the parameter has {problem.shapes[name]}"
+                )
+        shaped = {name: np.broadcast_to(value, problem.shapes[name]) for name, value in values.items()}
+        moved = Problem(problem.inputs.updated(shaped), problem.priors)
+        if not Function(self.objective)(start := moved.native.start[self.sampled]):
+            raise self._start_error(f"at the start of chain {chain}")
+        return start
+
+    def _start_error(self, where: str) -> StartError:
+        reason = self.objective.failure() or "its gradient is not finite"
+        return StartError(f"the posterior cannot be evaluated {where}: {reason}")
+
+
+def _find_mode(problem: Problem, marginal: _core.Objective) -> Optimum | None:
+    if marginal.size > _MOST_WHITENED:
+        return None
+    try:
+        optimum = minimise(Function(marginal), problem.native.start[problem.fixed])
+    except StartError:
+        return None
+    return optimum if optimum.is_strict_minimum else None

@@ -1,0 +1,62 @@
+"""Collects the chains' points as they arrive, and turns them into the user's quantities."""
+
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+import numpy as np
+
+from tmbpy import _core
+from tmbpy.arrays import Array
+from tmbpy.errors import TmbpyError
+from tmbpy.sampling.target import Target
+
+# Under ArviZ's names.
+STATISTICS = {
+    "lp": float,
+    "acceptance_rate": float,
+    "step_size": float,
+    "energy": float,
+    "tree_depth": int,
+    "n_steps": int,
+    "diverging": bool,
+}
+
+
+class Trace:
+    """Different chains may be extended from different threads."""
+
+    def __init__(self, target: Target, draws: int, seeds: Sequence[np.random.SeedSequence]) -> None:
+        self._target = target
+        quantities, shape = _core.Quantities(target.problem.native), (len(seeds), draws)
+        self._quantities = [quantities.clone() for _ in seeds]
+        self._marginals = [cast(_core.Laplace, target.objective.clone()) for _ in seeds if target.marginalises]
+        self._rngs = [np.random.default_rng(seed) for seed in seeds]
+        self._spot_checks: dict[tuple[int, bool], tuple[Array, float]] = {}
+
+        self.lengths = [0] * len(seeds)
+        self.values = np.empty((*shape, quantities.size))
+        self.statistics = {name: np.zeros(shape, kind) for name, kind in STATISTICS.items()}
+        self.log_weights = np.zeros(shape)
+
+    def extend(self, chain: int, points: Array, statistics: Mapping[str, Array]) -> None:
+        """`points` has a draw in each column."""
+        if not (count := points.shape[1]):
+            return
+        new = chain, slice(self.lengths[chain], self.lengths[chain] + count)
+        self._spot_checks.setdefault((chain, False), (points[:, 0].copy(), statistics["lp"][0]))
+        self._spot_checks[chain, True] = points[:, -1].copy(), statistics["lp"][-1]
+        if self._target.marginalises:
+            noise = self._rngs[chain].standard_normal((count, self._target.problem.random.size))
+            points, self.log_weights[new] = self._marginals[chain].draw(points, noise.T)
+        self._quantities[chain].evaluate(points, self.values[new].T)
+        for name, values in self.statistics.items():
+            values[new] = statistics[name]
+        self.lengths[chain] += count
+
+    def check_density(self) -> None:
+        """Guards against a sampler that was drawing from something other than the model."""
+        for point, claimed in self._spot_checks.values():
+            actual = -self._target.objective.value(point)
+            if not abs(claimed - actual) <= 1e-4 + 1e-9 * abs(actual):
+                cause = "; the random effects may have several modes, so try laplace=False" * self._target.marginalises
+                raise TmbpyError(f"the sampler had a log density of {claimed} where the model has {actual}{cause}")
