@@ -69,7 +69,6 @@ void bind_problem(py::module_& module) {
 
   py::class_<ParameterBlock>(module, "ParameterBlock")
       .def_readonly("name", &ParameterBlock::name)
-      .def_readonly("shape", &ParameterBlock::shape)
       .def_readonly("random", &ParameterBlock::random)
       .def_readonly("input_count", &ParameterBlock::input_count)
       .def_property_readonly("inputs", [](const ParameterBlock& block) { return to_numpy(block.inputs); });

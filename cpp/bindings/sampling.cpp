@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "core/sample/chain.hpp"
 #include "core/sample/handover.hpp"
+#include "core/sample/joint_whitening.hpp"
 
 namespace tmbpy::bindings {
 namespace {
@@ -27,24 +28,25 @@ std::pair<Matrix, std::map<std::string, Vector>> advance(Chain& chain, double se
 }  // namespace
 
 void bind_sampling(py::module_& module) {
+  py::class_<FixedMap>(module, "FixedMap").def(py::init<Vector, Matrix, Objective&>(), WithoutGil());
   py::class_<Whitening>(module, "Whitening")
       .def(py::init())
-      .def(py::init<Matrix>())
-      .def(py::init([](Matrix root, const Problem& problem, const ConditionalGaussian& conditional) {
-        return Whitening(std::move(root), problem.layout(), conditional);
-      }))
+      .def(py::init<FixedMap>())
       .def("apply", [](Whitening& whitening, const Vector& z) {
         Vector x;
         whitening.apply(z, x);
         return x;
       });
 
+  module.def("joint_whitening", joint_whitening, WithoutGil());
+
   py::class_<ChainOptions>(module, "ChainOptions")
       .def(py::init<int, int, int, int, double, bool, int>(), py::arg("warmup"), py::arg("draws"), py::arg("thin"),
            py::arg("max_depth"), py::arg("target_acceptance"), py::arg("trusts_whitening"), py::arg("longest_warmup"));
 
   py::class_<Chain>(module, "Chain")
-      .def(py::init<const Objective&, Whitening, Vector, const ChainOptions&, const std::vector<std::uint32_t>&>())
+      .def(py::init<const Objective&, Whitening, const Vector&, const ChainOptions&,
+                    const std::vector<std::uint32_t>&>())
       .def("advance", advance, WithoutGil())
       .def("stop", &Chain::stop)
       .def_property_readonly("iteration", &Chain::iteration)

@@ -10,8 +10,8 @@ import pandas as pd
 from tmbpy import plots
 from tmbpy.errors import InputError, listed
 from tmbpy.fitting.fit import Fit, fit
-from tmbpy.model import ModelLike, compile
 from tmbpy.inputs import Bounds, Named, name_list
+from tmbpy.model import ModelLike, compile
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.sampling.sample import sample
 from tmbpy.tables import as_text, headline_rows

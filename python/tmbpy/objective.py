@@ -14,8 +14,8 @@ from tmbpy.arrays import Array
 from tmbpy.errors import ConvergenceWarning, InputError
 from tmbpy.fitting.curvature import difference_hessian
 from tmbpy.fitting.function import Function
-from tmbpy.model import ModelLike
 from tmbpy.inputs import Inputs, Named
+from tmbpy.model import ModelLike
 from tmbpy.problem import Problem
 from tmbpy.seeds import template_seed
 

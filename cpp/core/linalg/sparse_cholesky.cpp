@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace tmbpy {
 
@@ -26,6 +27,7 @@ inline void SparseCholesky::subtract_column(int position, int column, double wei
 // Left-looking: each column takes its updates from the earlier columns that reach its row.
 bool SparseCholesky::factorize(std::span<const double> values) {
   const FactorPattern& pattern = *pattern_;
+  has_roots_ = false;
   std::ranges::fill(factor_, 0.0);
   for (std::size_t k = 0; k < values.size(); k++) factor_[pattern.entry_positions[k]] = values[k];
   double* x = work_.data();
@@ -72,10 +74,6 @@ double SparseCholesky::log_determinant() const {
   return total + std::log(product);
 }
 
-void SparseCholesky::permute(const Eigen::Ref<Vector>& x) const {
-  for (int j = 0; j < pattern_->size(); j++) work_[j] = x[pattern_->original[j]];
-}
-
 void SparseCholesky::forward() const {
   for (int j = 0; j < pattern_->size(); j++) subtract_column(pattern_->column_start[j] + 1, j, work_[j], work_.data());
 }
@@ -90,21 +88,35 @@ void SparseCholesky::backward(int columns, Eigen::Ref<Vector> result) const {
 }
 
 void SparseCholesky::solve(Eigen::Ref<Vector> x) const {
-  permute(x);
+  work_ = gather(x, pattern_->original);
   forward();
   work_.array() /= pivots_.array();
   backward(pattern_->size(), x);
 }
 
 void SparseCholesky::solve_root(Eigen::Ref<Vector> x) const {
-  work_ = x.array() / pivots_.array().sqrt();
+  work_ = x.cwiseProduct(inverse_roots());
   backward(pattern_->size(), x);
 }
 
 void SparseCholesky::solve_root_transposed(Eigen::Ref<Vector> x) const {
-  permute(x);
+  work_ = gather(x, pattern_->original);
   forward();
-  x = work_.array() / pivots_.array().sqrt();
+  x = work_.cwiseProduct(inverse_roots());
+}
+
+Vector SparseCholesky::multiply_root(const Vector& x) const {
+  const FactorPattern& pattern = *pattern_;
+  Vector product = gather(x, pattern.original);
+  for (int j = 0; j < pattern.size(); j++)
+    for (int p = pattern.column_start[j] + 1; p < pattern.column_start[j + 1]; p++)
+      product[j] += factor_[p] * product[pattern.rows[p]];
+  return product.cwiseQuotient(inverse_roots());
+}
+
+const Vector& SparseCholesky::inverse_roots() const {
+  if (!std::exchange(has_roots_, true)) inverse_roots_ = pivots_.array().rsqrt();
+  return inverse_roots_;
 }
 
 }  // namespace tmbpy

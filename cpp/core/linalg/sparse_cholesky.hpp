@@ -27,6 +27,8 @@ class SparseCholesky {
   // With H = R'R: R^-1 x turns white noise into a draw of precision H. The noise is in the permuted order.
   void solve_root(Eigen::Ref<Vector> x) const;
   void solve_root_transposed(Eigen::Ref<Vector> x) const;
+  Vector multiply_root(const Vector& x) const;
+  const Vector& pivots() const { return pivots_; }
 
   const FactorPattern& pattern() const { return *pattern_; }
   // L below the diagonal, and D on it.
@@ -34,14 +36,15 @@ class SparseCholesky {
 
  private:
   void subtract_column(int position, int column, double weight, double* x) const;
-  void permute(const Eigen::Ref<Vector>& x) const;
+  const Vector& inverse_roots() const;
   void forward() const;
   void backward(int columns, Eigen::Ref<Vector> result) const;
 
   std::shared_ptr<const FactorPattern> pattern_;
   std::vector<double> factor_;
   Vector pivots_;
-  mutable Vector work_;
+  mutable Vector work_, inverse_roots_;
+  mutable bool has_roots_ = false;
   int failed_column_ = 0;
 };
 

@@ -3,29 +3,13 @@
 #include <numbers>
 
 namespace tmbpy {
-namespace {
-
-// Eigen's own indexed views copy their index.
-Vector gather(const Point& values, const std::vector<int>& positions) {
-  return Vector::NullaryExpr(std::ssize(positions), [&](Eigen::Index i) { return values[positions[i]]; });
-}
-
-void scatter(const Point& values, const std::vector<int>& positions, Vector& to) {
-  for (Eigen::Index i = 0; i < values.size(); i++) to[positions[i]] = values[i];
-}
-
-Eigen::Map<const Vector> start_of(const Problem& problem) {
-  return {problem.start().data(), std::ssize(problem.start())};
-}
-
-}  // namespace
 
 Laplace::Laplace(std::shared_ptr<const Problem> problem)
     : Objective(problem),
       branches_(problem),
       fixed_(problem->layout().inputs(false)),
       random_(problem->layout().inputs(true)),
-      point_(start_of(*problem)) {}
+      point_(Vector::Map(problem->start().data(), std::ssize(problem->start()))) {}
 
 bool Laplace::search_from(const Vector& start) {
   scatter(start, random_, point_);
@@ -41,7 +25,7 @@ double Laplace::value(const Point& x) {
   const bool warm =
       anchor_ ? search_from(anchor_->mode + anchor_->slopes * (x - anchor_->fixed)) || search_from(anchor_->mode)
               : best_mode_.size() > 0 && search_from(best_mode_);
-  if (!warm && !search_from(gather(start_of(*problem()), random_))) return *(value_ = NAN);
+  if (!warm && !search_from(gather(problem()->start(), random_))) return *(value_ = NAN);
 
   const LaplaceSweeps& sweeps = branches_.current();
   const double log_volume = static_cast<double>(random_.size()) * std::log(2 * std::numbers::pi);
@@ -68,6 +52,10 @@ Vector Laplace::complete(const Point& x) {
   Vector point = point_;
   scatter(Vector::Constant(std::ssize(random_), NAN), random_, point);
   return point;
+}
+
+const SparseCholesky* Laplace::precision(const Point& x) {
+  return std::isfinite(value(x)) ? &branches_.current().factor() : nullptr;
 }
 
 std::optional<ConditionalGaussian> Laplace::conditional(const Point& x) {

@@ -28,7 +28,8 @@ class Laplace : public Objective {
   const std::vector<int>& fixed() const { return fixed_; }
   const std::vector<int>& random() const { return random_; }
 
-  // Empty where the value is not finite.
+  // Empty where the value is not finite. The factor lasts until the next evaluation.
+  const SparseCholesky* precision(const Point& x);
   std::optional<ConditionalGaussian> conditional(const Point& x);
   // The inner search starts from the mode at the lowest value so far. After this it always starts from the
   // mode that this complete point predicts instead, so that a Markov chain's target does not depend on its path.

@@ -6,7 +6,7 @@
 
 namespace tmbpy {
 
-Chain::Chain(const Objective& objective, Whitening whitening, Vector start, const ChainOptions& options,
+Chain::Chain(const Objective& objective, Whitening whitening, const Vector& start, const ChainOptions& options,
              const std::vector<std::uint32_t>& seed)
     : objective_(objective.clone()),
       whitening_(std::move(whitening)),
@@ -14,7 +14,6 @@ Chain::Chain(const Objective& objective, Whitening whitening, Vector start, cons
       random_(seed),
       nuts_(objective.size(), options.max_depth),
       potential_([this](const Vector& position, Vector& gradient) { return potential(position, gradient); }),
-      start_(std::move(start)),
       scales_(Vector::Ones(objective.size())),
       gradient_(objective.size()),
       step_adapter_(step_size_, options.target_acceptance),
@@ -22,20 +21,21 @@ Chain::Chain(const Objective& objective, Whitening whitening, Vector start, cons
                                         : window_boundaries(options.warmup, 75, 25, 50)),
       positions_(objective.size()),
       gradients_(objective.size()) {
-  state_.position = Vector::Zero(objective.size());
+  state_.position = whitening_.invert(start);
 }
 
-const Vector& Chain::point_at(const Vector& position) {
+// Sets point_, and returns the log Jacobian there.
+double Chain::move_to(const Vector& position) {
   scaled_ = scales_.cwiseProduct(position);
-  whitening_.apply(scaled_, point_);
-  return point_ += start_;
+  return whitening_.apply(scaled_, point_);
 }
 
 double Chain::potential(const Vector& position, Vector& gradient) {
-  const double value = stopped_ ? NAN : objective_->value_and_gradient(point_at(position), gradient_);
-  whitening_.apply_transposed(gradient_, gradient);
+  const double log_jacobian = move_to(position);
+  const double value = stopped_ ? NAN : objective_->value_and_gradient(point_, gradient_);
+  whitening_.pull_back(gradient_, gradient);
   gradient.array() *= scales_.array();
-  return value;
+  return value - log_jacobian;
 }
 
 std::vector<Draw> Chain::advance(double seconds) {
@@ -52,7 +52,8 @@ std::vector<Draw> Chain::advance(double seconds) {
       diverged_ |= transition.diverged;
       if ((iteration_ - options_.warmup) % options_.thin == 0) {
         transition.diverged = std::exchange(diverged_, false);
-        draws.push_back({point_at(state_.position), -state_.potential, step_size_, transition});
+        const double log_density = -state_.potential - move_to(state_.position);
+        draws.push_back({point_, log_density, step_size_, transition});
       }
     }
     if (Clock::now() > deadline) break;

@@ -30,7 +30,7 @@ struct Draw {
 class Chain {
  public:
   // The objective must be finite at `start`.
-  Chain(const Objective& objective, Whitening whitening, Vector start, const ChainOptions& options,
+  Chain(const Objective& objective, Whitening whitening, const Vector& start, const ChainOptions& options,
         const std::vector<std::uint32_t>& seed);
 
   std::vector<Draw> advance(double seconds);
@@ -42,7 +42,7 @@ class Chain {
   bool finished() const { return stopped_ || iteration_ == options_.warmup + options_.draws * options_.thin; }
 
  private:
-  const Vector& point_at(const Vector& position);
+  double move_to(const Vector& position);
   double potential(const Vector& position, Vector& gradient);
   void adapt(const Transition& transition);
   void rescale();
@@ -56,8 +56,8 @@ class Chain {
   Nuts nuts_;
   Potential potential_;
 
-  // The objective's argument is start_ + whitening_(scales_ * position).
-  Vector start_, scales_, scaled_, point_, gradient_;
+  // The objective's argument is whitening_(scales_ * position).
+  Vector scales_, scaled_, point_, gradient_;
   State state_;
   double step_size_ = 1;
   int iteration_ = 0;

@@ -60,7 +60,7 @@ def _compile(tools: toolchain.Toolchain, source: Path, text: bytes, scratch: Pat
         *toolchain.TEMPLATE_FLAGS,
         *("-Werror=return-type", "-include", tools.prelude, "-I", source.parent, "-MMD", "-MT", "all", "-MF", rule),
         *(f"-fdebug-prefix-map={source.parent}=.", snapshot, tools.runtime, "-o", scratch / "library.so"),
-        *toolchain.LINK_FLAGS,
+        *tools.link_flags,
     )
     if done.returncode:
         raise compile_error(source, done.stdout.replace(str(snapshot), str(source)), done.returncode)

@@ -23,7 +23,6 @@ COMMON_FLAGS = (
 # A template runs once for a fit, so more optimisation would cost more than it saves. -g1 keeps the line numbers.
 TEMPLATE_FLAGS = ("-O1", "-g1", "-fno-optimize-sibling-calls")
 RUNTIME_FLAGS = ("-O2",)
-LINK_FLAGS = ("-shared",) if sys.platform == "darwin" else ("-shared", "-Wl,-Bsymbolic,-z,defs", "-ldl")
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,10 @@ class Toolchain:
     @property
     def runtime(self) -> Path:
         return self.folder / "runtime.o"
+
+    @property
+    def link_flags(self) -> tuple[str, ...]:
+        return _link_flags(self.command)
 
     def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         return _run([*self.command, *COMMON_FLAGS, *map(str, arguments)])
@@ -74,12 +77,21 @@ def find() -> Toolchain:
 
 
 @functools.cache
+def _link_flags(command: tuple[str, ...]) -> tuple[str, ...]:
+    if sys.platform == "darwin":
+        return ("-shared",)
+    # A compiler can be newer than the C++ library that Python has loaded, as conda's often is.
+    has_static = Path(_run([*command, "-print-file-name=libstdc++.a"]).stdout.strip()).is_absolute()
+    return "-shared", "-Wl,-Bsymbolic,-z,defs,--exclude-libs,ALL", "-ldl", *["-static-libstdc++"] * has_static
+
+
+@functools.cache
 def _identity(command: tuple[str, ...]) -> str:
     own = [file for folder in ("abi", "runtime", "tmbpy") for file in sorted((resources.INCLUDE / folder).iterdir())]
     others = [resources.INCLUDE / name for name in ("TMB.hpp", "cppad/configure.hpp", "Eigen/src/Core/util/Macros.h")]
     # Clang rejects a precompiled header whose sources have been reinstalled, even unchanged.
     stamps = [str(file.stat().st_mtime_ns) for file in others]
-    flags = (*command, *COMMON_FLAGS, *TEMPLATE_FLAGS, *RUNTIME_FLAGS, *LINK_FLAGS)
+    flags = (*command, *COMMON_FLAGS, *TEMPLATE_FLAGS, *RUNTIME_FLAGS, *_link_flags(command))
     return cache.digest(_run([*command, "-v"]).stdout, *flags, *stamps, *(file.read_bytes() for file in own + others))
 
 

@@ -16,8 +16,8 @@ from tmbpy.fitting import uncertainty
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.optimiser import Optimum, minimise
 from tmbpy.fitting.verdict import faults
-from tmbpy.model import ModelLike
 from tmbpy.inputs import Bounds, Inputs, Named
+from tmbpy.model import ModelLike
 from tmbpy.problem import Problem
 from tmbpy.tables import brief, quantity_table
 

@@ -65,10 +65,19 @@ def _variances(draws: Array, of_each_chain: Array) -> tuple[Array, Array]:
 
 
 def _normal_scores(draws: Array) -> Array:
-    from scipy.stats import rankdata  # slow to import
-
-    ranks = rankdata(draws.reshape(len(draws), -1), axis=1)
-    return np.asarray(special.ndtri((ranks - 0.375) / (ranks.shape[1] + 0.25))).reshape(draws.shape)
+    """Ties, which rejected moves make common, share their mean rank. scipy.stats would take longer to import than
+    many models take to sample."""
+    flat = draws.reshape(len(draws), -1)
+    count, order = flat.shape[1], np.argsort(flat, axis=1)
+    new_run = np.ones(flat.shape, bool)
+    new_run[:, 1:] = np.diff(np.take_along_axis(flat, order, axis=1)) != 0
+    starts = np.flatnonzero(new_run)
+    lengths = np.diff(starts, append=flat.size)
+    by_twice_rank = special.ndtri((np.arange(2 * count + 1) / 2 - 0.375) / (count + 0.25))
+    ordered = np.repeat(by_twice_rank[2 * (starts % count) + lengths + 1], lengths)
+    scores = np.empty(flat.shape)
+    np.put_along_axis(scores, order, ordered.reshape(flat.shape), axis=1)
+    return scores.reshape(draws.shape)
 
 
 def _ess(draws: Array) -> Array:

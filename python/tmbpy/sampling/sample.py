@@ -9,9 +9,9 @@ import numpy as np
 
 from tmbpy.errors import ConvergenceWarning, InputError
 from tmbpy.fitting.fit import Fit
+from tmbpy.inputs import Bounds, Inputs, Named
 from tmbpy.model import ModelLike
 from tmbpy.priors import Prior
-from tmbpy.inputs import Bounds, Inputs, Named
 from tmbpy.problem import Problem
 from tmbpy.sampling import native, stan
 from tmbpy.sampling.posterior import Posterior

@@ -54,7 +54,9 @@ def executable() -> Path:
             shutil.copytree(resources.STAN, folder, dirs_exist_ok=True)
             try:
                 model = cmdstanpy.CmdStanModel(
-                    stan_file=Path(folder, "bridge.stan"), user_header=str(Path(folder, "external.hpp"))
+                    stan_file=Path(folder, "bridge.stan"),
+                    user_header=str(Path(folder, "external.hpp")),
+                    cpp_options={"LDLIBS_LANG": "-ldl"},
                 )
             except ValueError as error:
                 raise CompileError(
@@ -68,6 +70,7 @@ def run(
     target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence], trace: Trace
 ) -> int:
     """Fills the trace. Returns the length of the warm-up."""
+    model = require("cmdstanpy", 'engine="stan"').CmdStanModel(exe_file=executable())
     warmup = STAN_WARMUP if settings.warmup is None else settings.warmup
     with tempfile.TemporaryDirectory() as folder, _quiet():
         handover = Path(folder, "posterior")
@@ -81,10 +84,8 @@ def run(
         for name, path in {"library": resources.CORE_LIBRARY, "handover": handover}.items():
             data |= {name: list(os.fsencode(path)), f"{name}_length": len(os.fsencode(path))}
         try:
-            result = (
-                require("cmdstanpy", 'engine="stan"')
-                .CmdStanModel(exe_file=executable())
-                .sample(
+            (
+                model.sample(
                     data,
                     chains=settings.chains,
                     parallel_chains=settings.workers,
@@ -104,7 +105,8 @@ def run(
             printed = "".join(file.read_text(errors="replace") for file in Path(folder).glob("*.txt"))
             reason = re.search(r"^tmbpy: (.*)", printed, re.MULTILINE)
             raise TmbpyError(f"CmdStan failed: {reason[1] if reason else error}") from None
-        for chain, file in enumerate(result.runset.csv_files):
+        # From the files, whose names end in the chain's number, since cmdstanpy's result objects differ by version.
+        for chain, file in enumerate(sorted(Path(folder).glob("*.csv"), key=lambda file: (len(file.name), file.name))):
             _read_chain(pd.read_csv(file, comment="#", float_precision="round_trip"), settings.thin, chain, trace)
     return warmup
 

@@ -43,25 +43,25 @@ class Target:
         self.mode = marginal.complete(optimum.point.x)
         # A triangular root keeps each coordinate close to one parameter, so warm-up can correct them one by one.
         root = np.linalg.qr(optimum.curvature.axes[::-1].T, mode="r").T[::-1, ::-1]
-        self.whitening = _core.Whitening(root)
         if isinstance(marginal, _core.Laplace):
-            if self.marginalises:
-                marginal.anchor_at(self.mode)
-            else:
-                self.whitening = _core.Whitening(root, self.problem.native, marginal.conditional(optimum.point.x))
+            marginal.anchor_at(self.mode)
+        fixed_map = _core.FixedMap(optimum.point.x, root, marginal)
+        if isinstance(marginal, _core.Laplace) and isinstance(self.objective, _core.Joint):
+            self.whitening = _core.joint_whitening(fixed_map, marginal, self.objective)
+        else:
+            self.whitening = _core.Whitening(fixed_map)
 
     def dispersed_start(self, rng: np.random.Generator) -> Array:
         """Twice as wide as the posterior in the fixed effects, so that R-hat has something to forget. Without a
         mode, within 2 of the start values, as in Stan."""
-        centre = (self.problem.native.start if self.mode is None else self.mode)[self.sampled]
         for reach in (*0.7 ** np.arange(40), 0):
             if self.whitening:
-                noise = rng.normal(size=len(centre))
+                noise = reach * rng.normal(size=len(self.sampled))
                 noise[: len(self.problem.fixed)] *= 2
-                offset = self.whitening.apply(noise)
+                start = self.whitening.apply(noise)
             else:
-                offset = rng.uniform(-2, 2, len(centre))
-            if Function(self.objective)(start := centre + reach * offset):
+                start = self.problem.native.start[self.sampled] + reach * rng.uniform(-2, 2, len(self.sampled))
+            if Function(self.objective)(start):
                 return start
         raise self._start_error("at or near the start values")
 
