@@ -122,7 +122,7 @@ def _triangle(draws: Draws) -> tuple["Figure", Iterator[tuple[Any, str, str]]]:
     return figure, ((axes[i, j], labels[j], labels[i]) for i in range(count) for j in range(i + 1))
 
 
-def _legend(figure: "Figure", colours: Mapping[str, str], loc: str = "upper right", ncols: int = 1) -> None:
+def _legend(figure: "Figure", colours: Mapping[str, str], loc: Any = "upper right", ncols: int = 1) -> None:
     patch = require("matplotlib.patches", "plotting").Patch
     handles = [patch(color=colour, label=label) for label, colour in colours.items()]
     figure.legend(handles=handles, loc=loc, ncols=ncols, frameon=False)

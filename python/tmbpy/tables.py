@@ -16,7 +16,9 @@ _LONGEST_SHOWN = 12
 def quantity_table(problem: Problem, columns: Mapping[str, Array]) -> pd.DataFrame:
     """The columns are flat, in the problem's order. The random effects, which are many, are moved to the end."""
     table = pd.DataFrame({**columns, "kind": problem.kinds}, index=problem.labels)
-    return pd.concat([table[problem.kinds == kind] for kind in ("fixed", "derived", "random")])
+    return table.take(
+        np.concatenate([np.flatnonzero(problem.kinds == kind) for kind in ("fixed", "derived", "random")])
+    )
 
 
 def headline_rows(table: pd.DataFrame) -> "pd.Series[bool]":

@@ -61,7 +61,7 @@ def difference_hessian(function: Function, x: Array) -> Array:
     for i, (direction, scale) in enumerate(zip(np.identity(len(x)), default_scales(x), strict=True)):
         if point:
             columns[i] = _probe(function, point, direction, 1e-4 * scale, 1e-3 * scale)[0]
-    return (columns + columns.T) / 2
+    return np.asarray((columns + columns.T) / 2)
 
 
 def measure(function: Function, point: Point, scales: Array) -> Curvature:
@@ -104,7 +104,7 @@ def _probe_weak(function: Function, point: Point, direction: Array, scales: Arra
     if not nearer:
         return product, False
     ratio = (nearer.gradient - point.gradient) @ direction / (step / 4) / (product @ direction)
-    return product, abs(ratio - 1) < 0.25
+    return product, bool(abs(ratio - 1) < 0.25)
 
 
 def _probe(

@@ -70,11 +70,10 @@ def _quasi_newton(function: Function, start: Point, axes: Array) -> Point:
     if not start.x.size:
         return start
     best = start
-    box = (
-        scipy.optimize.Bounds(*((side - start.x) / axes.diagonal() for side in (function.lower, function.upper)))
-        if function.bounded
-        else None
-    )
+    box = None
+    if function.bounded:
+        lower, upper = ((side - start.x) / axes.diagonal() for side in (function.lower, function.upper))
+        box = scipy.optimize.Bounds(lower, upper)
 
     def value_and_gradient(z: Array) -> tuple[float, Array]:
         nonlocal best

@@ -139,7 +139,7 @@ class Posterior:
         return arviz.from_dict(groups, dims=dims, coords=coords, attrs={"/": {"inference_library": "tmbpy"}})
 
     def elements(self, names: Iterable[str] | None = None) -> dict[str, Array]:
-        """Scalar draws, (chain, draw), by labels such as "beta[1]". By default those of the free fixed effects."""
+        """Scalar draws, (chain, draw), by labels such as "beta[1]". By default the free fixed effects."""
         return {
             label: self._values[..., position] for label, position in element_positions(self._problem, names).items()
         }
@@ -171,8 +171,9 @@ class Posterior:
     def __repr__(self) -> str:
         chains, draws = self._values.shape[:2]
         found = self.trouble
+        verdict = "TROUBLE" if found else "the diagnostics find no trouble"
         lines = [
-            f"{'Laplace' if self.laplace else 'Full'} NUTS: {'TROUBLE' if found else 'the diagnostics find no trouble'}",
+            f"{'Laplace' if self.laplace else 'Full'} NUTS: {verdict}",
             *(f"  - {line}" for line in found),
             f"{chains} chains of {draws} draws after {self.warmup} of warm-up   {self.divergences} divergences   "
             f"{self.seconds:.3g} s   {self.efficiency:.0f} ESS/s"

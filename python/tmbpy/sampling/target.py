@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy.linalg
 
 from tmbpy import _core
 from tmbpy.arrays import Array
@@ -42,7 +43,7 @@ class Target:
     def _approximate(self, marginal: _core.Objective, optimum: Optimum) -> None:
         self.mode = marginal.complete(optimum.point.x)
         # A triangular root keeps each coordinate close to one parameter, so warm-up can correct them one by one.
-        root = np.linalg.qr(optimum.curvature.axes[::-1].T, mode="r").T[::-1, ::-1]
+        root = scipy.linalg.rq(optimum.curvature.axes)[0]
         if isinstance(marginal, _core.Laplace):
             marginal.anchor_at(self.mode)
         fixed_map = _core.FixedMap(optimum.point.x, root, marginal)

@@ -1,7 +1,7 @@
 """Collects the chains' points as they arrive, and turns them into the user's quantities."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Trace:
 
         self.lengths = [0] * len(seeds)
         self.values = np.empty((*shape, quantities.size))
-        self.statistics = {name: np.zeros(shape, kind) for name, kind in STATISTICS.items()}
+        self.statistics: dict[str, Any] = {name: np.zeros(shape, kind) for name, kind in STATISTICS.items()}
         self.log_weights = np.zeros(shape)
 
     def extend(self, chain: int, points: Array, statistics: Mapping[str, Array]) -> None:

@@ -1,0 +1,63 @@
+import itertools
+import os
+
+import matplotlib
+import pytest
+
+import tmbpy
+
+matplotlib.use("agg")
+
+HEAD = "#include <TMB.hpp>\ntemplate <class Type> Type objective_function<Type>::operator()() {\n"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def build_cache(tmp_path_factory):
+    """An empty cache, unless the caller names one to keep."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMBPY_CACHE_DIR", os.environ.get("TMBPY_CACHE_DIR") or str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """Writes a template. Its body starts on line 3."""
+    folder, numbers = tmp_path_factory.mktemp("templates"), itertools.count()
+
+    def write(body, path=None, before=""):
+        path = path or folder / f"model{next(numbers)}.cpp"
+        path.write_text(before + HEAD + body.strip("\n") + "\n}\n")
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def template(source):
+    return lambda body: tmbpy.compile(source(body))
+
+
+@pytest.fixture(params=tmbpy._core.instruction_sets())
+def instruction_set(request, monkeypatch):
+    monkeypatch.setenv("TMBPY_INSTRUCTION_SET", request.param)
+
+
+@pytest.fixture(scope="session")
+def two_levels(template):
+    """u ~ N(mu, 1) and y ~ N(u, 1)."""
+    return template("""
+        DATA_VECTOR(y); PARAMETER(mu); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        vector<Type> log_lik = dnorm(y, u, Type(1), true);
+        Type total = u.sum();
+        REPORT(u); REPORT(mu); REPORT(log_lik); ADREPORT(u); ADREPORT(total);
+        SIMULATE { y = rnorm(u, Type(1)); REPORT(y); }
+        return -sum(dnorm(u, mu, Type(1), true)) - sum(log_lik);
+    """)
+
+
+@pytest.fixture(scope="session")
+def regression(template):
+    return template("""
+        DATA_VECTOR(y); DATA_MATRIX(X); PARAMETER_VECTOR(beta, X.cols()); PARAMETER(log_sd);
+        return -sum(dnorm(y, X * beta, exp(log_sd), true));
+    """)

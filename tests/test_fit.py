@@ -1,0 +1,154 @@
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+import tmbpy
+
+
+def least_squares(X, y):
+    """Maximum likelihood estimates and standard errors, by QR."""
+    q, r = np.linalg.qr(X)
+    beta = np.linalg.solve(r, q.T @ y)
+    return beta, np.std(y - X @ beta) * np.linalg.norm(np.linalg.inv(r), axis=1)
+
+
+@pytest.fixture
+def line():
+    rng = np.random.default_rng(1)
+    X = np.column_stack([np.ones(60), rng.normal(size=(60, 2))])
+    return {"X": X, "y": rng.normal(X @ [1, 2, -1])}
+
+
+def test_a_step_out_of_the_domain_is_shortened(template):
+    model = template("PARAMETER_VECTOR(x); return (100 * x - log(x)).sum();")
+    fit = tmbpy.fit(model, {}, {"x": [0.5, 0.3]})
+    assert fit.converged
+    assert fit.estimates["x"] == approx([0.01, 0.01], rel=1e-6)
+    assert fit.nll == approx(11.21034037197618, rel=1e-10)
+
+
+def test_a_covariates_units_do_not_matter(template):
+    model = template(
+        "DATA_VECTOR(y); DATA_VECTOR(x); PARAMETER(a); PARAMETER(b); return -sum(dpois(y, exp(a + b * x), true));"
+    )
+    for unit in (1e4, 1e-9, 1e12):
+        fit = tmbpy.fit(model, {"y": [2, 3, 6, 7, 12], "x": unit * np.arange(1, 6)})
+        assert fit.par * [1, unit] == approx([0.3187690662, 0.4313152659], rel=1e-5)
+        assert [fit.std_errors["a"], fit.std_errors["b"] * unit] == approx([0.5791998069, 0.1446504725], rel=1e-5)
+        assert fit.nll == approx(8.843521419, rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_regressions_of_any_scale_equal_least_squares(regression, seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([np.ones(50), rng.normal(size=(50, 3)) + rng.normal(0, 5, 3)])
+    y = rng.normal(X @ rng.normal(size=4)) * 10 ** rng.uniform(-4, 4)
+    X *= 10 ** rng.uniform(-4, 4, 4)
+    fit, (beta, errors) = tmbpy.fit(regression, {"X": X, "y": y}), least_squares(X, y)
+    np.testing.assert_allclose((fit.estimates["beta"] - beta) / errors, 0, atol=1e-5)
+    np.testing.assert_allclose(fit.std_errors["beta"], errors, rtol=1e-4)
+
+
+def test_a_quadratic_in_the_calendar_year_is_not_taken_for_singular(regression):
+    X = np.vander(np.arange(1990.0, 2021), 3)
+    y = np.random.default_rng(1).normal(0.01 * (X[:, 1] - 2000) ** 2)
+    fit, (beta, errors) = tmbpy.fit(regression, {"X": X, "y": y}), least_squares(X, y)
+    np.testing.assert_allclose([fit.estimates["beta"], fit.std_errors["beta"]], [beta, errors], rtol=1e-4)
+
+
+@pytest.mark.parametrize("mean", ["a + b", "a * b"])
+def test_parameters_that_cannot_be_told_apart_are_named(template, mean):
+    model = template(f"""
+        DATA_VECTOR(y); PARAMETER(a, 1); PARAMETER(log_sd); PARAMETER(b, 0.5);
+        Type mean = {mean}; ADREPORT(mean);
+        return -sum(dnorm(y, mean, exp(log_sd), true));
+    """)
+    y = np.array([1.0, 2, 4, 5])
+    with pytest.warns(tmbpy.ConvergenceWarning, match="singular: a and b cannot be told apart"):
+        fit = tmbpy.fit(model, {"y": y})
+    assert not fit.converged
+    assert np.isnan([fit.std_errors["a"], fit.std_errors["b"]]).all()
+    assert (fit.std_errors["mean"], fit.std_errors["log_sd"]) == approx((y.std() / 2, 8**-0.5), rel=1e-4)
+    assert str(fit).startswith("Maximum likelihood fit: NOT CONVERGED, the Hessian is singular: a and b")
+
+
+def test_a_variance_at_zero_is_named_and_the_rest_keep_their_errors(template):
+    model = template("""
+        DATA_VECTOR(y); PARAMETER(mu); PARAMETER(log_sd); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        return -sum(dnorm(u, mu, exp(log_sd), true)) - sum(dnorm(y, u, Type(1), true));
+    """)
+    with pytest.warns(tmbpy.ConvergenceWarning, match="singular along log_sd,"):
+        fit = tmbpy.fit(model, {"y": [0.9, 1, 1.1, 1.4]})
+    assert (fit.estimates["mu"], fit.std_errors["mu"]) == approx((1.1, 0.5), rel=1e-4)
+    assert np.isnan(fit.std_errors["log_sd"])
+
+
+@pytest.mark.parametrize("objective", ["a * a", "a * a + b", "a * a - b * b", "a * a + abs(b - 1)"])
+def test_only_a_strict_minimum_counts_as_converged(template, objective):
+    with pytest.warns(tmbpy.ConvergenceWarning, match=r"\bb\b"):
+        assert not tmbpy.fit(template(f"PARAMETER(a, 1); PARAMETER(b); return {objective};"), {}).converged
+
+
+def test_a_start_at_a_saddle_is_left(template):
+    fit = tmbpy.fit(template("PARAMETER(a); PARAMETER(b); return a * a + pow(b * b - 1, 2);"), {})
+    assert (fit.nll, abs(fit.estimates["b"])) == approx((0, 1), abs=1e-8)
+
+
+def test_a_bound_holds_its_parameter_and_the_rest_adjust(regression, line):
+    fit = tmbpy.fit(regression, line, bounds={"beta": ([None, -np.inf, -5], [np.inf, 1.5, None]), "log_sd": (-3, 3)})
+    beta, errors = least_squares(line["X"][:, ::2], line["y"] - 1.5 * line["X"][:, 1])
+    assert fit.converged
+    assert (fit.on_bounds, fit.estimates["beta"][1]) == (["beta[1]"], 1.5)
+    np.testing.assert_allclose([fit.estimates["beta"][::2], fit.std_errors["beta"][::2]], [beta, errors], rtol=1e-5)
+    assert np.isnan(fit.std_errors["beta"][1])
+    assert "on a bound: beta[1]" in str(fit).splitlines()[0]
+
+
+def test_an_optimum_just_inside_a_bound_has_its_usual_errors(regression, line):
+    beta, errors = least_squares(line["X"], line["y"])
+    fit = tmbpy.fit(regression, line, bounds={"beta": (None, beta + 1e-5)})
+    np.testing.assert_allclose([fit.estimates["beta"], fit.std_errors["beta"]], [beta, errors], rtol=1e-5)
+
+
+def test_a_map_shares_and_fixes_values(regression, line):
+    options = {"parameters": {"log_sd": 0.5, "beta": [1, 7, 3]}, "map": {"beta": [9, -1, 9]}}
+    assert list(tmbpy.Objective(regression, line, **options).par) == [2, 0.5]
+    fit = tmbpy.fit(regression, line, **options)
+    joined, rest = line["X"][:, 0] + line["X"][:, 2], line["y"] - 7 * line["X"][:, 1]
+    shared = joined @ rest / (joined @ joined)
+    error = np.sqrt(np.mean((rest - shared * joined) ** 2) / (joined @ joined))
+    np.testing.assert_allclose(
+        [fit.estimates["beta"], fit.std_errors["beta"]], [[shared, 7, shared], [error, 0, error]], rtol=1e-5
+    )
+    assert fit.aic == 2 * fit.nll + 4
+
+
+def test_free_values_follow_the_order_of_their_codes(regression, line):
+    objective = tmbpy.Objective(regression, line, {"beta": [1, 2, 3]}, map={"beta": [5, np.nan, 2], "log_sd": -1})
+    assert (list(objective.par), objective.names) == ([3, 1], ["beta", "beta"])
+
+
+def test_errors_of_random_effects_and_adreports_include_those_of_the_fixed(two_levels):
+    n = 100_000
+    y = np.random.default_rng(1).normal(size=n)
+    fit = tmbpy.fit(two_levels, {"y": y})
+    np.testing.assert_allclose(fit.estimates["u"], (y + y.mean()) / 2, atol=1e-8)
+    np.testing.assert_allclose(fit.std_errors["u"], np.sqrt(0.5 + 0.5 / n), rtol=1e-9)
+    assert (fit.cov[0, 0], fit.std_errors["total"]) == approx((2 / n, np.sqrt(n)), rel=1e-6)
+
+
+def test_models_with_nothing_to_estimate_have_a_value(template, two_levels):
+    fit = tmbpy.fit(template("DATA_SCALAR(x); return x * x;"), {"x": 3})
+    assert (fit.converged, fit.nll, fit.par.shape, fit.cov.shape, len(fit.summary())) == (True, 9, (0,), (0, 0), 0)
+    assert "converged" in str(fit)
+    assert tmbpy.fit(two_levels, {"y": 1}, map={"mu": -1}).nll == approx(1.515512123484645)
+    assert tmbpy.fit(two_levels, {"y": 1}, random=[]).nll == approx(np.log(2 * np.pi))
+
+
+def test_the_printout_leads_with_the_verdict(two_levels):
+    first, second, *table = str(tmbpy.fit(two_levels, {"y": [1, 3]})).splitlines()
+    assert first == "Laplace fit: converged"
+    assert second.startswith("nll 3.0310   AIC 8.06")
+    assert second.endswith("1 fixed, 2 random")
+    assert [row.split() for row in table[:3]] == [["estimate", "std_error"], ["mu", "2", "1"], ["total", "4", "1.4142"]]
+    assert table[3] == "summary() also has u"

@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import tmbpy
+
+
+@pytest.fixture(scope="module")
+def echo(template):
+    return template("""
+        DATA_VECTOR(x); DATA_IVECTOR(k); DATA_SCALAR(weight, 2.5);
+        PARAMETER(alpha, 1); PARAMETER_VECTOR(b, x.size(), 4);
+        REPORT(x); REPORT(k); REPORT(weight); REPORT(alpha); REPORT(b);
+        return alpha * alpha + (b * b).sum();
+    """)
+
+
+GOOD = {"x": [1.0, 0, 1], "k": [2, 0, 1]}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pd.DataFrame(GOOD | {"unused": ["a", "b", "c"]}),
+        pl.DataFrame(GOOD | {"unused": ["a", "b", "c"]}),
+        {"x": np.array([True, False, True]), "k": np.array([1, 9, 0, 9, 2], np.float32)[::-2]},
+        {"x": pd.Series([1, 0, 1], dtype="Int64"), "k": pd.Series(["z", "a", "m"], dtype="category")},
+        {"x": np.array([[1], [0], [1]]), "k": (2, 0, 1), "unused": {"nested": None}},
+    ],
+)
+def test_data_come_in_many_containers(echo, data):
+    report = tmbpy.Objective(echo, data).report()
+    assert {name: list(report[name]) for name in GOOD} == GOOD
+
+
+@pytest.mark.parametrize(
+    "x", [[1, None], pd.Series([1, pd.NA], dtype="Float64"), pl.Series([1, None]), np.ma.array([1, 9], mask=[0, 1])]
+)
+def test_missing_values_are_nan(echo, x):
+    np.testing.assert_equal(tmbpy.Objective(echo, GOOD | {"x": x}).report()["x"], [1, np.nan])
+
+
+def test_matrices_keep_their_indices_and_flat_vectors_are_column_major(template):
+    model = template("""
+        DATA_MATRIX(a); PARAMETER_MATRIX(m);
+        Type corner = a(0, 2); matrix<Type> twice = m + m;
+        REPORT(a); REPORT(corner); ADREPORT(twice);
+        return (m - a).squaredNorm() / 2;
+    """)
+    a = np.arange(6.0).reshape(2, 3)
+    for ordered in (a, np.asfortranarray(a)):
+        assert list(tmbpy.Objective(model, {"a": ordered}, {"m": ordered}).par) == [0, 3, 1, 4, 2, 5]
+        fit = tmbpy.fit(model, {"a": ordered}, {"m": 0 * a})
+        np.testing.assert_allclose(
+            [fit.report["a"], fit.estimates["m"], fit.estimates["twice"] / 2], [a] * 3, atol=1e-7
+        )
+        assert (fit.report["corner"], fit.summary().loc["m[1, 0]", "estimate"]) == pytest.approx((2, 3))
+
+
+def test_python_overrides_the_templates_defaults(echo):
+    def start(data=GOOD, **parameters):
+        report = tmbpy.Objective(echo, data, parameters).report()
+        return report["weight"], report["alpha"], list(report["b"])
+
+    assert start() == (2.5, 1, [4, 4, 4])
+    assert start(GOOD | {"weight": 3}, alpha=7, b=5) == (3, 7, [5, 5, 5])
+    assert start(b=[8, 9], unrelated=1) == (2.5, 1, [8, 9])
+
+
+def test_later_changes_to_the_users_arrays_have_no_effect(two_levels):
+    y = np.array([1.0, 3])
+    fit = tmbpy.fit(two_levels, {"y": y})
+    y += 100
+    assert tmbpy.sample(fit, seed=1).draws["mu"].mean() == pytest.approx(2, abs=0.2)
+
+
+def test_adreports_in_a_loop_collect_and_one_that_reuses_a_parameters_name_is_kept(template):
+    model = template("""
+        PARAMETER(sigma); Type nll = sigma * sigma / 2;
+        for (int i = 1; i < 4; i++) { Type each = i * sigma + i; ADREPORT(each); }
+        sigma = 2 * exp(sigma); ADREPORT(sigma);
+        return nll;
+    """)
+    estimates = tmbpy.fit(model, {}).estimates
+    assert (estimates["sigma"], estimates["ADREPORT(sigma)"], list(estimates["each"])) == (0, 2, [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"data": {"X": [1], "k": [0]}}, r"DATA_VECTOR\(x\) finds no data\['x'\]; did you mean 'X'"),
+        ({"data": GOOD | {"k": [1, np.nan, 2]}}, r"DATA_IVECTOR\(k\) needs whole numbers, but data\['k'\]\[1\] is nan"),
+        ({"data": GOOD | {"k": [1, 1.5]}}, r"data\['k'\]\[1\] is 1.5"),
+        ({"data": GOOD | {"k": [1, 2**40]}}, r"below 2\^31, but data\['k'\]\[1\] is 1099511627776"),
+        ({"data": GOOD | {"x": pd.Series(["1,5", "2"])}}, r"needs numbers, but data\['x'\]\[0\] is the text '1,5'"),
+        ({"data": GOOD | {"x": [[1], [2, 3]]}}, r"data\['x'\] has rows of different lengths"),
+        (
+            {"data": GOOD | {"x": np.array(["2020-01-01"], "datetime64[D]")}},
+            r"data\['x'\] holds values of type datetime",
+        ),
+        ({"data": GOOD | {"x": np.ones((2, 2))}}, r"needs a vector, but data\['x'\] has shape \(2, 2\)"),
+        ({"data": GOOD | {"weight": [1, 2]}}, r"needs one number, but data\['weight'\] has length 2"),
+        ({"data": GOOD | {"wieght": 1}}, r"does not read data\['wieght'\]; did you mean 'weight'"),
+        ({"parameters": {"alpah": 1}}, r"does not read parameters\['alpah'\]; did you mean 'alpha'"),
+        ({"parameters": {"b": [1, np.nan, 1]}}, r"the start value of b\[1\] is nan"),
+        ({"random": ["alpah"]}, r"random names 'alpah'.*did you mean 'alpha'"),
+        ({"map": {"c": [0]}}, r"map names 'c'.*there are 'alpha' and 'b'"),
+        ({"map": {"b": [0, 1]}}, r"map\['b'\] has length 2, but the parameter b has length 3"),
+        ({"map": {"b": [0, 0.5, 1]}}, r"map\['b'\]\[1\] is 0.5"),
+        ({"bounds": {"b": ([0, 0], 9)}}, r"bounds\['b'\] has length 2, but the parameter b has length 3"),
+        ({"bounds": {"alpha": (2, 1)}}, r"the bounds of alpha are 2 and 1"),
+        ({"bounds": {"alpha": (np.nan, 1)}}, r"the bounds of alpha are nan and 1"),
+        ({"bounds": {"alpha": 1}}, r"bounds\['alpha'\] must be a pair"),
+        ({"bounds": {"b": (0, 1)}, "random": "b"}, r"bounds names the random effect 'b'"),
+    ],
+)
+def test_a_mistake_is_reported_in_the_users_names(echo, arguments, message):
+    with pytest.raises(tmbpy.InputError, match=message):
+        tmbpy.fit(echo, **({"data": GOOD} | arguments))
+
+
+def test_a_plain_tmb_vector_needs_start_values(template):
+    with pytest.raises(tmbpy.InputError, match=r"PARAMETER_VECTOR\(u\) needs start values"):
+        tmbpy.fit(template("PARAMETER_VECTOR(u); return u.sum();"), {})
