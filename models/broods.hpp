@@ -8,19 +8,23 @@ struct Broods {
   vector<Type> laying_date, fledglings;
   vector<int> years;
 
-  Broods(const vector<int>& year, const vector<Type>& dates, const vector<Type>& counts)
+  Broods(const vector<Type>& year_numbers, const vector<Type>& dates, const vector<Type>& counts)
       : laying_date(dates), fledglings(counts) {
+    vector<int> year(year_numbers.size());
     if (year.size() < 2 || dates.size() != year.size() || counts.size() != year.size())
       Rf_error("year, laying_date and fledglings need one length, of at least 2, but have %td, %td and %td",
                year.size(), dates.size(), counts.size());
     for (int i = 0; i < year.size(); i++) {
-      const double date = asDouble(dates(i)), count = asDouble(counts(i));
+      const double number = asDouble(year_numbers(i)), date = asDouble(dates(i)), count = asDouble(counts(i));
+      if (!(std::abs(number) < 1e9 && number == std::floor(number)))
+        Rf_error("year[%d] is %g, which is not a year", i, number);
+      year(i) = static_cast<int>(number);
       if (!std::isfinite(date)) Rf_error("laying_date[%d] is %g; drop the broods that have no date", i, date);
       if (!(std::isfinite(count) && count >= 0 && count == std::floor(count)))
         Rf_error("fledglings[%d] is %g, which is not a count", i, count);
     }
     const int first = year.minCoeff(), last = year.maxCoeff();
-    if (double(last) - first > 100000) Rf_error("year runs from %d to %d; it must count whole years", first, last);
+    if (last - first > 100000) Rf_error("year runs from %d to %d; it must count whole years", first, last);
     time = year - first;
     years = vector<int>::LinSpaced(last - first + 1, first, last);
   }

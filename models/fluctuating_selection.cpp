@@ -6,7 +6,7 @@
 
 template <class Type>
 Type objective_function<Type>::operator()() {
-  DATA_IVECTOR(year);
+  DATA_VECTOR(year);
   DATA_VECTOR(laying_date);
   DATA_VECTOR(fledglings);
   const Broods<Type> broods(year, laying_date, fledglings);

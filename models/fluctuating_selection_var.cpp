@@ -72,7 +72,7 @@ Type var1_nll(const std::vector<State<Type>>& states, const matrix<Type>& correl
 
 template <class Type>
 Type objective_function<Type>::operator()() {
-  DATA_IVECTOR(year);
+  DATA_VECTOR(year);
   DATA_VECTOR(laying_date);
   DATA_VECTOR(fledglings);
   DATA_INTEGER(vary_alpha, 1);

@@ -68,18 +68,20 @@ def test_a_bad_record_is_named(column, value, message):
 def test_each_choice_of_states_recovers_the_simulated_truth(switches):
     names = ["alpha", "theta", "omega"]
     mu, phi, sigma, rho = (2, 18, 3.5), (0.3, 0.5, -0.2), (0.2, 10, 0.15), (-0.5, 0.3, 0.2)
-    frame = tmbpy.simulators.fluctuating_selection_var(
-        150, 60, mu=mu, phi=phi, sigma=np.multiply(sigma, switches), rho=rho, seed=1
-    )
-    fit = tmbpy.fit(
-        "fluctuating_selection_var", {**frame, **{f"vary_{n}": on for n, on in zip(names, switches, strict=True)}}
-    )
     truth = dict(zip(["rho", "rho_alpha_omega", "rho_theta_omega"], rho, strict=True))
     for prefix, values in {"mu": mu, "phi": phi, "sigma": sigma}.items():
         truth |= {f"{prefix}_{name}": value for name, value in zip(names, values, strict=True)}
-    estimated = truth.keys() & fit.estimates
-    assert len(estimated) == len(fit.par) == 3 + 2 * sum(switches) + sum(switches) * (sum(switches) - 1) // 2
-    assert all(abs(fit.estimates[name] - truth[name]) < 3.5 * fit.std_errors[name] for name in estimated)
+    flags, fits = {f"vary_{name}": on for name, on in zip(names, switches, strict=True)}, []
+    for seed in range(6):
+        frame = tmbpy.simulators.fluctuating_selection_var(
+            150, 60, mu=mu, phi=phi, sigma=np.multiply(sigma, switches), rho=rho, seed=seed
+        )
+        fits.append(tmbpy.fit("fluctuating_selection_var", {**frame, **flags}))
+    estimated = truth.keys() & fits[0].estimates
+    assert len(estimated) == len(fits[0].par) == 3 + 2 * sum(switches) + sum(switches) * (sum(switches) - 1) // 2
+    for name in estimated:
+        bias = np.mean([fit.estimates[name] for fit in fits]) - truth[name]
+        assert abs(bias) < 3.5 * np.mean([fit.std_errors[name] for fit in fits]) / np.sqrt(len(fits)), name
 
 
 def test_the_var_models_prior_is_the_papers():

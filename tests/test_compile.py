@@ -85,7 +85,7 @@ def test_a_file_that_is_no_template_says_so(tmp_path):
 
 def test_a_missing_compiler_is_named(source, monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
-    with pytest.raises(tmbpy.CompileError, match="cannot run the C.. compiler 'no-such-compiler'"):
+    with pytest.raises(tmbpy.CompileError, match=r"cannot run the C\+\+ compiler 'no-such-compiler'"):
         tmbpy.compile(source("return 0;"))
 
 

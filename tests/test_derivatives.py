@@ -48,6 +48,9 @@ def test_a_value_taken_off_the_tape_is_refused_only_if_it_matters(template):
     assert tmbpy.Objective(model, {"harmless": 1}).gr([2]) == approx(1 / (1 + np.exp(-2)))
     with pytest.raises(tmbpy.TemplateError, match=r"\.cpp:4: asDouble"):
         tmbpy.Objective(model, {"harmless": 0})
+    later = tmbpy.Objective(template("PARAMETER(a); return a > 1 ? asDouble(a) * a : a;"), {})
+    with pytest.raises(tmbpy.TemplateError, match="asDouble"):
+        later.gr([2])
 
 
 @pytest.mark.parametrize("copies", [1, 100], ids=["scalar", "vector"])
@@ -100,7 +103,10 @@ FUNCTIONS = {
     "dnorm(x, a, b, true)": (lambda x, a, b: mp.log(mp.npdf(x, a, b)), (0.3, -1, 2)),
     "dnorm(x, a, b)": (mp.npdf, (0.3, -1, 2)),
     "pnorm(x, a, b)": (mp.ncdf, (-9, 1, 2)),
-    "dt(x, a, true)": (lambda x, a, b: mp.log((1 + x * x / a) ** (-(a + 1) / 2) / mp.sqrt(a) / mp.beta(0.5, a / 2)), (1.5, 4, 0)),
+    "dt(x, a, true)": (
+        lambda x, a, b: mp.log((1 + x * x / a) ** (-(a + 1) / 2) / mp.sqrt(a) / mp.beta(0.5, a / 2)),
+        (1.5, 4, 0),
+    ),
     "dexp(x, a, true)": (lambda x, a, b: mp.log(a * mp.exp(-a * x)), (0.7, 3, 0)),
     "dgamma(x, a, b, true)": (lambda x, a, b: mp.log(x ** (a - 1) * mp.exp(-x / b) / mp.gamma(a) / b**a), (2, 0.4, 3)),
     "dbeta(x, a, b, true)": (lambda x, a, b: mp.log(x ** (a - 1) * (1 - x) ** (b - 1) / mp.beta(a, b)), (0.2, 3, 27)),
@@ -108,9 +114,16 @@ FUNCTIONS = {
     "dbinom(x, a, b, true)": (lambda x, a, b: mp.log(mp.binomial(a, x) * b**x * (1 - b) ** (a - x)), (3, 12, 0.4)),
     "dnbinom(x, a, b, true)": (log_negative_binomial, (5, 2.5, 0.3)),
     "dnbinom2(x, a, b, true)": (lambda x, a, b: log_negative_binomial(x, a * a / (b - a), a / b), (5, 4, 9)),
-    "invlogit(x) * logit(a) + lfactorial(b)": (lambda x, a, b: mp.log(a / (1 - a)) / (1 + mp.exp(-x)) + mp.loggamma(b + 1), (1, 0.2, 40)),
+    "invlogit(x) * logit(a) + lfactorial(b)": (
+        lambda x, a, b: mp.log(a / (1 - a)) / (1 + mp.exp(-x)) + mp.loggamma(b + 1),
+        (1, 0.2, 40),
+    ),
+    "dnbinom2(x, a, a + a * a / exp(b), true)": (
+        lambda x, a, b: log_negative_binomial(x, mp.exp(b), 1 / (1 + a / mp.exp(b))),
+        (5, 4, 3),
+    ),
     "lgamma(x)": (lambda x, a, b: mp.log(abs(mp.gamma(x))), (-2.3, 0, 0)),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
@@ -143,6 +156,17 @@ def test_functions_and_their_derivatives_equal_mpmaths(functions, code, copies):
 def test_densities_are_finite_at_the_edges_of_their_parameters(template):
     model = template("PARAMETER(a); return dpois(Type(0), a, true) + dbinom(Type(0), Type(5), a, true);")
     assert derivatives(tmbpy.Objective(model, {}), 0) == (0, -6, -5)
+
+
+def test_densities_reach_their_limits_without_cancelling(template):
+    model = template("""
+        DATA_INTEGER(which); PARAMETER(a);
+        Type each[] = {dnbinom2(3, 2, 2 + 4 / exp(a), true), dt(1, exp(a), true), dbinom(0, 1, invlogit(a), true)};
+        return each[which];
+    """)
+    limits = [(scipy.stats.poisson(2).logpmf(3), 0), (scipy.stats.norm.logpdf(1), 0), (-40, -1)]
+    for which, limit in enumerate(limits):
+        assert derivatives(tmbpy.Objective(model, {"which": which}), 40)[:2] == approx(limit, rel=1e-13, abs=1e-13)
 
 
 def test_the_multivariate_normal_equals_scipys(template):

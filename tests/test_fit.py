@@ -94,6 +94,35 @@ def test_a_start_at_a_saddle_is_left(template):
     assert (fit.nll, abs(fit.estimates["b"])) == approx((0, 1), abs=1e-8)
 
 
+def test_a_saddle_on_a_bound_and_a_narrow_box_are_no_obstacle(template):
+    model = template("PARAMETER(a); return pow(a, 4) - 2 * a * a;")
+    for bounds, expected in [((0, None), 1), ((None, 0), -1), ((1 - 1e-4, 1 + 1e-4), 1)]:
+        fit = tmbpy.fit(model, {}, bounds={"a": bounds})
+        assert (fit.estimates["a"], fit.std_errors["a"]) == approx((expected, 8**-0.5), rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_correlation_comes_back_from_its_plateau(template, seed):
+    """From zero, the random effects first stand in for the intercept and slope, which drives their correlation to 1."""
+    model = template("""
+        DATA_MATRIX(y); PARAMETER_VECTOR(b, 2); PARAMETER_VECTOR(log_sd, 3); PARAMETER(t);
+        PARAMETER_MATRIX(u, 2, y.rows()); RANDOM_EFFECT(u);
+        vector<Type> sd = exp(log_sd);
+        Type cross = tanh(t) * sd(0) * sd(1), nll = 0;
+        matrix<Type> S(2, 2);
+        S << sd(0) * sd(0), cross, cross, sd(1) * sd(1);
+        for (int i = 0; i < y.rows(); i++) {
+          nll += density::MVNORM(S)(u.col(i));
+          for (int j = 0; j < y.cols(); j++) nll -= dnorm(y(i, j), b(0) + u(0, i) + (b(1) + u(1, i)) * j, sd(2), true);
+        }
+        return nll;
+    """)
+    rng = np.random.default_rng(seed)
+    y = rng.normal(rng.normal(250, 40, (18, 1)) + rng.normal(10, 6, (18, 1)) * np.arange(10), 25)
+    near = tmbpy.fit(model, {"y": y}, {"b": [250, 10], "log_sd": np.log([40, 6, 25])})
+    assert tmbpy.fit(model, {"y": y}).nll == approx(near.nll, abs=1e-6)
+
+
 def test_a_bound_holds_its_parameter_and_the_rest_adjust(regression, line):
     fit = tmbpy.fit(regression, line, bounds={"beta": ([None, -np.inf, -5], [np.inf, 1.5, None]), "log_sd": (-3, 3)})
     beta, errors = least_squares(line["X"][:, ::2], line["y"] - 1.5 * line["X"][:, 1])

@@ -94,6 +94,8 @@ def test_adreports_in_a_loop_collect_and_one_that_reuses_a_parameters_name_is_ke
         ({"data": GOOD | {"k": [1, 1.5]}}, r"data\['k'\]\[1\] is 1.5"),
         ({"data": GOOD | {"k": [1, 2**40]}}, r"below 2\^31, but data\['k'\]\[1\] is 1099511627776"),
         ({"data": GOOD | {"x": pd.Series(["1,5", "2"])}}, r"needs numbers, but data\['x'\]\[0\] is the text '1,5'"),
+        ({"data": GOOD | {"x": pd.Categorical([10, 20])}}, r"needs measurements, but data\['x'\] is categorical"),
+        ({"map": {"b": [True, False, True]}}, r"needs integer codes"),
         ({"data": GOOD | {"x": [[1], [2, 3]]}}, r"data\['x'\] has rows of different lengths"),
         (
             {"data": GOOD | {"x": np.array(["2020-01-01"], "datetime64[D]")}},

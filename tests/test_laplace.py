@@ -124,6 +124,13 @@ def test_results_do_not_depend_on_earlier_calls(two_levels):
     assert (objective.fn([0]), objective.gr([0])[0]) == expected
 
 
+def test_earlier_calls_do_not_choose_between_inner_modes(template):
+    model = template("PARAMETER(mu); PARAMETER(u); return -dnorm(u, mu, 1, true) - dt((u - 5) / 0.1, 3, true);")
+    objective = tmbpy.Objective(model, {}, random=["u"])
+    before, near_the_other_mode, after = (objective.fn([mu]) for mu in (0, 5, 0))
+    assert after == before > near_the_other_mode
+
+
 def test_a_fit_keeps_its_optimum_whatever_follows(two_levels):
     fit = tmbpy.fit(two_levels, {"y": 1})
     tmbpy.sample(fit, seed=1)

@@ -63,7 +63,12 @@ def test_the_templates_prior_counts_only_when_sampling(prior_only):
     assert_follows(tmbpy.sample(prior_only, {}, seed=1).draws["x"], stats.norm(50, 2))
 
 
-def test_a_shared_value_gets_a_prior_from_python_once(prior_only):
+def test_a_shared_value_gets_its_prior_once_and_a_fixed_one_none(prior_only, template):
+    assert_follows(tmbpy.sample(prior_only, {}, map={"x": [0, 0]}, seed=1).draws["x"], stats.norm(50, 2))
+    summed = template("PARAMETER(a); PARAMETER_VECTOR(s, 2); PRIOR(s, sum(dgamma(s, 2, 1, true))); return a * a / 2;")
+    assert_follows(tmbpy.sample(summed, {}, map={"s": -1}, seed=1).draws["a"], stats.norm())
+    with pytest.raises(tmbpy.TemplateError, match="`map` ties elements of s together"):
+        tmbpy.sample(summed, {}, map={"s": 0})
     draws = tmbpy.sample(prior_only, {}, priors={"x": priors.Normal(0, 3)}, map={"x": [0, 0]}, seed=1).draws["x"]
     assert_follows(draws, stats.norm(0, 3))
 
@@ -84,7 +89,7 @@ def test_an_impossible_prior_is_refused(make, message):
 
 
 def test_a_prior_must_name_a_parameter_and_be_one_of_ours(prior_only):
-    with pytest.raises(tmbpy.InputError, match="priors names 'X'.*did you mean 'x'"):
+    with pytest.raises(tmbpy.InputError, match=r"priors names 'X'.*did you mean 'x'"):
         tmbpy.sample(prior_only, {}, priors={"X": priors.Normal(0, 1)})
     with pytest.raises(TypeError, match=r"priors\['x'\] must be a distribution from tmbpy.priors"):
         tmbpy.sample(prior_only, {}, priors={"x": stats.norm()})

@@ -43,7 +43,7 @@ def test_diagnostics_equal_arvizs(seed):
 
 @pytest.mark.parametrize("shape", [0.2, 0.7, 1.5])
 def test_pareto_k_finds_the_tails_shape(shape):
-    weights = scipy.stats.genpareto(shape).rvs(400_000, random_state=1)
+    weights = scipy.stats.genpareto(shape).rvs(4_000_000, random_state=1)
     assert diagnostics.pareto_k(np.log(weights)) == approx(shape, abs=0.1)
 
 

@@ -58,7 +58,8 @@ def test_a_sampler_with_another_density_is_caught(two_levels, engine, monkeypatc
 def test_bounds_bring_their_jacobian_to_sampling_and_not_to_fitting(template, engine):
     model = template("""
         PARAMETER(p, 0.5); PARAMETER(m); PARAMETER(above); PARAMETER(below);
-        return -dbeta(p, 3, 7, true) - dnorm(m, 0, 1, true) - dgamma(above - 2, 3, 1, true) - dgamma(5 - below, 3, 1, true);
+        return -dbeta(p, 3, 7, true) - dnorm(m, 0, 1, true)
+               - dgamma(above - 2, 3, 1, true) - dgamma(5 - below, 3, 1, true);
     """)
     arguments = {"parameters": {"above": 3}, "bounds": {"p": (0, 1), "above": (2, None), "below": (None, 5)}}
     posterior = tmbpy.sample(model, {}, **arguments, seed=1, engine=engine)
@@ -203,6 +204,7 @@ def test_progress_is_shown_on_request(two_levels, capsys):
         ({"init": [{}]}, "init has 1 starts, but there are 4 chains"),
         ({"init": {"nu": 0}}, "init names 'nu'"),
         ({"init": {"u": [1, 2]}}, r"init\['u'\] has shape \(2,\)"),
+        ({"init": {"mu": 5}, "bounds": {"mu": (0, 1)}}, "strictly inside its bounds"),
         ({"laplace": True, "map": {"mu": -1}}, "nothing to sample"),
     ],
 )

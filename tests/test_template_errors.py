@@ -21,6 +21,9 @@ MISTAKES = [
     ("u << 1, 2, 3, 4;", r"Too many"),
     ("x = density::MVNORM(m)(u);", r"square covariance matrix, but has one of 2 x 3"),
     ("x = std::vector<Type>(2)[g(2)];", r"standard container is out of range"),
+    ("x = 10 / (g(0) - 1);", r"an integer is divided by zero"),
+    ("double raw[3] = {}; x = raw[g(2) + 1];", r"index 4 is out of range for a C array"),
+    ("matrix<Type> s = m.leftCols(2); s += s.transpose();", r"aliasing detected"),
     ('Rf_error("code %d", 42);', r"code 42"),
     ("x = rnorm(x, x);", r"belong inside a SIMULATE block"),
     ("RANDOM_EFFECT(v);", r"RANDOM_EFFECT\(v\) must follow a parameter"),
@@ -33,7 +36,8 @@ DATA = {"g": [1, 2, 3], "v": [1, 2, 3, 4]}
 def mistakes(template):
     cases = "\n".join(f"if (which == {number}) {{ {code} }}" for number, (code, _) in enumerate(MISTAKES))
     return template(f"""
-        DATA_INTEGER(which); DATA_IVECTOR(g); DATA_VECTOR(v); PARAMETER_VECTOR(u, 3, 2); matrix<Type> m(2, 3); Type x = 1;
+        DATA_INTEGER(which); DATA_IVECTOR(g); DATA_VECTOR(v);
+        PARAMETER_VECTOR(u, 3, 2); matrix<Type> m(2, 3); Type x = 1;
         {cases}
         if (which == -2) throw std::runtime_error("my own");
         return x * u.sum();
@@ -44,7 +48,7 @@ def mistakes(template):
 def test_a_mistake_is_an_exception_with_its_line(mistakes, which):
     with pytest.raises(tmbpy.TemplateError, match=MISTAKES[which][1]) as caught:
         tmbpy.Objective(mistakes, DATA | {"which": which})
-    assert str(caught.value).startswith(f"{mistakes.source}:{4 + which}: ")
+    assert str(caught.value).startswith(f"{mistakes.source}:{5 + which}: ")
     assert MISTAKES[which][0] in str(caught.value)
     assert tmbpy.Objective(mistakes, DATA | {"which": -1}).fn() == 6
 

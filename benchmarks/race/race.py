@@ -95,7 +95,8 @@ def race_fit(case: Case) -> Row:
         return fit, {key: flatten(fit.std_errors, names) for key, names in groups.items()}
 
     seconds["fit"], (fit, errors) = timed(whole_fit)
-    assert fit.converged and abs(fit.nll - theirs["nll"][0]) < 1e-3, (fit.nll, theirs["nll"])
+    assert fit.converged, fit.diagnosis
+    assert abs(fit.nll - theirs["nll"][0]) < 1e-3, (fit.nll, theirs["nll"])
     for key in groups:
         np.testing.assert_allclose(errors[key], theirs[key], rtol=1e-2, atol=1e-8, err_msg=key)
 

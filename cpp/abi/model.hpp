@@ -29,6 +29,13 @@ struct Parameter {
   const std::int32_t* nodes;  // while recording: each element's node, or -1 where `map` fixes it
 };
 
+// Whether a PRIOR counts in this run, and how `map` numbers its parameter's elements: -1 where it fixes one.
+struct Prior {
+  bool counts;
+  const int* inputs;
+  std::int64_t size;
+};
+
 // A comparison of parameters that steered the template; the tape holds only where it comes out the same.
 struct Guard {
   Op comparison;
@@ -43,7 +50,7 @@ struct Host {
   bool (*data)(void* self, const Request*, Array* found);
   bool (*parameter)(void* self, const Request*, Parameter* found);
   bool (*mark_random)(void* self, const char* name);
-  bool (*prior)(void* self, const char* name, bool* counts);
+  bool (*prior)(void* self, const char* name, Prior* found);
   bool (*report)(void* self, const char* name, const Array*);
 
   // The tape, in order, once the template has returned.

@@ -19,7 +19,8 @@ enum class Op : std::uint8_t {
   less,  // comparisons give 1 or 0
   less_equal,
   equal,
-  polygamma,  // (x, order), where the order is a constant
+  polygamma,       // (x, order), where the order is a constant
+  stirling_error,  // likewise, the derivative of that order; x must be positive
 
   neg,
   abs,
@@ -47,6 +48,6 @@ enum class Op : std::uint8_t {
 };
 
 constexpr bool is_leaf(Op op) { return op <= Op::constant; }
-constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::polygamma; }
+constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::stirling_error; }
 
 }  // namespace tmbpy

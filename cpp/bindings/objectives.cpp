@@ -43,7 +43,7 @@ void bind_objectives(py::module_& module) {
   py::classh<Laplace, Objective>(module, "Laplace")
       .def(py::init<ProblemPointer>(), WithoutGil())
       .def("conditional", &Laplace::conditional, WithoutGil())
-      .def("anchor_at", &Laplace::anchor_at)
+      .def("anchor_at", &Laplace::anchor_at, py::arg("point"), py::arg("predicts"), WithoutGil())
       .def(
           "draw",
           [](Laplace& laplace, const Matrix& fixed, const Matrix& noise) {

@@ -59,6 +59,7 @@ void bind_problem(py::module_& module) {
       .def(py::init())
       .def_readwrite("data", &Arguments::data)
       .def_readwrite("unreadable", &Arguments::unreadable)
+      .def_readwrite("coded", &Arguments::coded)
       .def_readwrite("parameters", &Arguments::parameters)
       .def_readwrite("map", &Arguments::map)
       .def_readwrite("lower", &Arguments::lower)

@@ -18,9 +18,9 @@
 #define PARAMETER_MATRIX(name, ...) ::matrix<Type> name = ::tmbpy::model::Declare<Type>::table(#name, ##__VA_ARGS__);
 
 #define RANDOM_EFFECT(name) ::tmbpy::model::mark_random(#name);
-#define PRIOR(name, ...)                          \
-  if (::tmbpy::model::wants_prior(#name)) {       \
-    ::tmbpy::model::add_prior<Type>(__VA_ARGS__); \
+#define PRIOR(name, ...)                                 \
+  if (::tmbpy::model::wants_prior(#name)) {              \
+    ::tmbpy::model::add_prior<Type>(#name, __VA_ARGS__); \
   }
 
 #define REPORT(name)                                                    \

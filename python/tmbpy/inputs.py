@@ -6,7 +6,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from tmbpy.arrays import Array, NotNumbersError, named_array, named_values, to_array
+from tmbpy.arrays import Array, NotNumbersError, has_numbered_categories, named_array, named_values, to_array
 from tmbpy.errors import InputError
 from tmbpy.model import Model, ModelLike, compile
 
@@ -19,6 +19,7 @@ class Inputs:
     model: Model
     data: dict[str, Array]
     unreadable: dict[str, str]  # data that are not numbers, with the reason
+    coded: set[str]  # data that are the codes of numbered categories
     parameters: dict[str, Array] = field(default_factory=dict)
     random: frozenset[str] | None = None
     map: dict[str, Array] = field(default_factory=dict)
@@ -27,12 +28,15 @@ class Inputs:
     @classmethod
     def of(cls, model: ModelLike, data: Any) -> Self:
         numbers, unreadable = {}, {}
-        for name, value in named_values("data", data).items():
+        given = named_values("data", data)
+        for name, value in given.items():
             try:
                 numbers[name] = to_array(value).copy(order="F")
             except NotNumbersError as error:
                 unreadable[name] = str(error)
-        return cls(compile(model), numbers, unreadable)
+        return cls(
+            compile(model), numbers, unreadable, {name for name in given if has_numbered_categories(given[name])}
+        )
 
     def updated(
         self,
@@ -41,8 +45,7 @@ class Inputs:
         map: Named | None = None,
         bounds: Bounds | None = None,
     ) -> Self:
-        # TMB fixes an element with NA, which is NaN by now.
-        codes = {name: np.where(np.isnan(codes), -1, codes) for name, codes in convert_all("map", map).items()}
+        codes = {name: _convert_map(name, value) for name, value in named_values("map", map).items()}
         pairs = {name: _convert_bounds(name, pair) for name, pair in named_values("bounds", bounds).items()}
         return replace(
             self,
@@ -63,6 +66,13 @@ def convert_all(argument: str, values: Named | None) -> dict[str, Array]:
         name: named_array(f"{argument}[{name!r}]", value).copy()
         for name, value in named_values(argument, values).items()
     }
+
+
+def _convert_map(name: str, value: Any) -> Array:
+    codes = named_array(f"map[{name!r}]", value)
+    if np.asarray(value).dtype == bool:
+        raise InputError(f"map[{name!r}] needs integer codes, not True and False; a code of -1 fixes an element")
+    return np.where(np.isnan(codes), -1, codes)  # TMB fixes an element with NA
 
 
 def _convert_bounds(name: str, pair: Any) -> tuple[Array, Array]:

@@ -37,6 +37,8 @@ class Objective:
     ) -> None:
         self._problem = problem = Problem(Inputs.of(model, data).updated(parameters, random, map))
         self._native = problem.marginal()
+        if isinstance(self._native, _core.Laplace):
+            self._native.anchor_at(problem.native.start, predicts=False)
         self._lock = threading.Lock()
         self._shape = problem.fixed.shape
         #: The start values of the free fixed effects, in the order in which the template declares them.

@@ -100,7 +100,7 @@ def _arguments(inputs: Inputs, priors: Mapping[str, Prior] | None) -> _core.Argu
         bounds[name] = np.maximum(lower, low), np.minimum(upper, high)
 
     arguments = _core.Arguments()
-    arguments.data, arguments.unreadable = inputs.data, inputs.unreadable
+    arguments.data, arguments.unreadable, arguments.coded = inputs.data, inputs.unreadable, inputs.coded
     arguments.parameters, arguments.map = inputs.parameters, inputs.map
     arguments.random = None if inputs.random is None else set(inputs.random)
     arguments.lower = {name: lower for name, (lower, _) in bounds.items()}

@@ -60,8 +60,8 @@ class RandomModel {
     constexpr Op on_positives[] = {Op::sqrt, Op::log, Op::log1p, Op::acosh};
     constexpr Op on_small[] = {Op::exp, Op::expm1, Op::tan, Op::asin, Op::acos, Op::sinh, Op::cosh, Op::atanh};
     constexpr double exponents[] = {2, 3, 0.5, -1, 1.7};
-    const int variant = kind / 13;
-    switch (kind % 13) {
+    const int variant = kind / 14;
+    switch (kind % 14) {
       case 0: return apply(Op::add, x, y);
       case 1: return apply(Op::sub, x, y);
       case 2: return apply(variant % 2 ? Op::mul : Op::mulz, x, within_one(y));
@@ -77,6 +77,11 @@ class RandomModel {
       // What the simplifier rewrites.
       case 10: return apply(Op::log, apply(Op::exp, within_one(x)));
       case 11: return apply(Op::sub, apply(Op::add, x, y), x);
+      case 12: {
+        const int p = apply(Op::div, constant(1), apply(Op::add, constant(1), apply(Op::exp, within_one(x))));
+        if (variant % 3 == 0) return apply(Op::log1p, apply(Op::neg, p));
+        return apply(Op::log, variant % 3 == 1 ? p : apply(Op::sub, constant(1), p));
+      }
       default: return apply(Op::div, positive(x), apply(Op::div, positive(x), positive(y)));
     }
   }
@@ -98,7 +103,7 @@ class RandomModel {
     std::vector<std::vector<int>> columns(1 + below(4));
     for (auto& entries : columns) entries = column(size);
     std::vector<std::array<int, 2>> formula(1 + below(below(8) ? 6 : 60));
-    for (auto& [kind, other] : formula) kind = below(13 * 72), other = below(1000);
+    for (auto& [kind, other] : formula) kind = below(14 * 72), other = below(1000);
 
     std::vector<int> results;
     for (int i = 0; i < size; i++) {

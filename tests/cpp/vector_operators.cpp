@@ -22,6 +22,8 @@ std::vector<double> awkward_numbers() {
   return numbers;
 }
 
+bool takes_order(Op op) { return op == Op::polygamma || op == Op::stirling_error; }
+
 // The second operand is one input for all lanes, or else the first in reverse.
 void check(Op op, const InstructionSet& set, std::optional<double> uniform) {
   const std::vector<double> numbers = awkward_numbers();
@@ -46,7 +48,7 @@ void check(Op op, const InstructionSet& set, std::optional<double> uniform) {
 
   for (int i = 0; i < size; i++) {
     const double b = uniform.value_or(numbers[size - 1 - i]), expected = evaluate(op, numbers[i], b);
-    const double near_zeros = op == Op::lgamma || op == Op::polygamma ? 1e-14 : 1e-322;
+    const double near_zeros = op == Op::lgamma || takes_order(op) ? 1e-14 : 1e-322;
     std::ostringstream what;
     what << set.name << ", operator " << static_cast<int>(op) << " at " << numbers[i] << ", " << b;
     expect_near(memory[size + 1 + i], expected, 2e-15 * std::abs(expected) + near_zeros, what.str());
@@ -56,12 +58,14 @@ void check(Op op, const InstructionSet& set, std::optional<double> uniform) {
 const Test operators("vector operators equal the scalar ones", [] {
   for (const InstructionSet& set : instruction_sets()) {
     for (auto op = Op::add; op <= Op::lgamma; op = static_cast<Op>(static_cast<int>(op) + 1)) {
-      if (op == Op::polygamma) continue;
+      if (takes_order(op)) {
+        for (const double order : {0, 1, 2, 3}) check(op, set, order);
+        continue;
+      }
       check(op, set, {});
       for (const double uniform : {0.0, -3.0, 1e-310, 1e308, double{INFINITY}, double{NAN}})
         if (is_binary(op)) check(op, set, uniform);
     }
-    for (const double order : {0, 1, 2}) check(Op::polygamma, set, order);
   }
 });
 

@@ -24,6 +24,9 @@ NodeId Graph::apply(Op op, NodeId a, NodeId b) {
 
 NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
   const Node left = nodes_[a], right = nodes_[b];
+  const auto may_cancel = [this](NodeId id) {
+    return !is_constant(id) || std::isnormal(value(id));
+  };  // not missing data
   switch (op) {
     case Op::add:
       if (is(b, 0)) return a;
@@ -35,11 +38,11 @@ NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
       if (is(a, 0)) return apply(Op::neg, b);
       if (right.op == Op::neg) return apply(Op::add, a, right.a);
       // This and the rule for division undo round trips, such as a dispersion passed to dnbinom2 as a variance.
-      if (left.op == Op::add && left.a == b) return left.b;
+      if (left.op == Op::add && (left.a == b || left.b == b) && may_cancel(b)) return left.a == b ? left.b : left.a;
       break;
     case Op::div:
       if (is(b, 1)) return a;
-      if (right.op == Op::div && right.a == a && !is_constant(a)) return right.b;
+      if (right.op == Op::div && right.a == a && may_cancel(a)) return right.b;
       break;
     case Op::mulz:
       if (is_constant(b) && std::isfinite(value(b))) return is(b, 0) ? b : apply(Op::mul, a, b);
@@ -56,10 +59,21 @@ NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
       break;
     case Op::log:
       if (left.op == Op::exp) return left.a;
+      return left.op == Op::sub && is(left.a, 1) ? log_of_logistic(left.b, true) : log_of_logistic(a, false);
+    case Op::log1p:
+      if (left.op == Op::neg) return log_of_logistic(left.a, true);
       break;
     default: break;
   }
   return no_node;
+}
+
+// If p is 1 / (1 + exp(t)): log(p) or log(1 - p), in a form that lasts after p has rounded to 1.
+NodeId Graph::log_of_logistic(NodeId p, bool complement) {
+  if (nodes_[p].op != Op::div || !is(nodes_[p].a, 1)) return no_node;
+  const Node sum = nodes_[nodes_[p].b];
+  if (sum.op != Op::add || !is(sum.b, 1) || nodes_[sum.a].op != Op::exp) return no_node;
+  return apply(Op::neg, apply(Op::log1p, complement ? apply(Op::exp, apply(Op::neg, nodes_[sum.a].a)) : sum.a));
 }
 
 NodeId Graph::simplify_power(NodeId base, double exponent) {

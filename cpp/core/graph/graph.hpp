@@ -62,6 +62,7 @@ class Graph {
 
  private:
   NodeId simplify(Op op, NodeId a, NodeId b);
+  NodeId log_of_logistic(NodeId p, bool complement);
   NodeId simplify_power(NodeId base, double exponent);
   NodeId intern(Node node);
   NodeId intern_in_table(Node node);

@@ -32,7 +32,8 @@ std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) 
       return {to_numerator, -(to_numerator * r)};
     }
     case Op::pow: return {g * (b * a.apply(Op::pow, b + -one)), g * (r * a.apply(Op::log))};
-    case Op::polygamma: return first(a.apply(Op::polygamma, b + one));
+    case Op::polygamma:
+    case Op::stirling_error: return first(a.apply(op, b + one));
     case Op::neg: return {-g, zero};
     case Op::abs: return first(a.apply(Op::sign));
     case Op::sqrt: return first(g.number(0.5) * inverse(r));

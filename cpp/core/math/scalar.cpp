@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-#include "core/math/gamma.hpp"
+#include "abi/gamma.hpp"
 
 namespace tmbpy {
 namespace {
@@ -56,6 +56,7 @@ double evaluate(Op op, double a, double b) {
     case Op::less_equal: return a <= b;
     case Op::equal: return a == b;
     case Op::polygamma: return polygamma(a, static_cast<int>(b));
+    case Op::stirling_error: return a > 0 && b < gamma::orders ? gamma::stirling_error(a, static_cast<int>(b)) : NAN;
     case Op::neg: return -a;
     case Op::abs: return std::abs(a);
     case Op::sign: return a > 0 ? 1 : a == 0 ? 0 : -1;  // as CppAD's, also at a NaN

@@ -4,7 +4,7 @@
 
 #include <xsimd/xsimd.hpp>
 
-#include "core/math/gamma.hpp"
+#include "abi/gamma.hpp"
 #include "core/math/scalar.hpp"
 
 namespace tmbpy::simd {
@@ -81,6 +81,13 @@ template <class V>
 V polygamma(V x, int order) {
   if (order >= gamma::orders) return V(NAN);
   return where(ordinary_positive(x), gamma::polygamma(x, order), Op::polygamma, x, V(static_cast<double>(order)));
+}
+
+template <class V>
+V stirling_error(V x, int order) {
+  if (order >= gamma::orders) return V(NAN);
+  return where(ordinary_positive(x), gamma::stirling_error(x, order), Op::stirling_error, x,
+               V(static_cast<double>(order)));
 }
 
 }  // namespace tmbpy::simd

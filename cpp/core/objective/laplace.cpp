@@ -13,8 +13,16 @@ Laplace::Laplace(std::shared_ptr<const Problem> problem)
 
 bool Laplace::search_from(const Vector& start) {
   scatter(start, random_, point_);
+  if (anchored_) branches_.current().start_with_factor(anchor_ ? &anchor_->precision : nullptr);
   mode_ = point_.hasNaN() ? Mode{ModeStatus::not_finite} : find_mode(branches_, random_, point_);
   return mode_.status == ModeStatus::converged;
+}
+
+bool Laplace::search_from_anchor(const Point& x) {
+  if (!anchor_) return false;
+  const bool predicts = anchor_->slopes.size() > 0;
+  return (predicts && search_from(anchor_->mode + anchor_->slopes * (x - anchor_->fixed))) ||
+         search_from(anchor_->mode);
 }
 
 double Laplace::value(const Point& x) {
@@ -22,9 +30,7 @@ double Laplace::value(const Point& x) {
   value_.reset();
   gradient_.reset();
   scatter(x, fixed_, point_);
-  const bool warm =
-      anchor_ ? search_from(anchor_->mode + anchor_->slopes * (x - anchor_->fixed)) || search_from(anchor_->mode)
-              : best_mode_.size() > 0 && search_from(best_mode_);
+  const bool warm = anchored_ ? search_from_anchor(x) : best_mode_.size() > 0 && search_from(best_mode_);
   if (!warm && !search_from(gather(problem()->start(), random_))) return *(value_ = NAN);
 
   const LaplaceSweeps& sweeps = branches_.current();
@@ -64,10 +70,13 @@ std::optional<ConditionalGaussian> Laplace::conditional(const Point& x) {
   return ConditionalGaussian{x, gather(point_, random_), sweeps.mode_slopes(), sweeps.factor()};
 }
 
-void Laplace::anchor_at(const Point& point) {
+void Laplace::anchor_at(const Point& point, bool predicts) {
   best_mode_ = gather(point, random_);
-  if (auto found = conditional(gather(point, fixed_)))
-    anchor_ = std::make_shared<ConditionalGaussian>(std::move(*found));
+  const Vector x = gather(point, fixed_);
+  if (const SparseCholesky* factor = precision(x))
+    anchor_ = std::make_shared<ConditionalGaussian>(
+        predicts ? *conditional(x) : ConditionalGaussian{x, gather(point_, random_), {}, *factor});
+  anchored_ = true;
 }
 
 double Laplace::draw(const Point& x, Vector noise, Vector& point) {

@@ -31,18 +31,21 @@ class Laplace : public Objective {
   // Empty where the value is not finite. The factor lasts until the next evaluation.
   const SparseCholesky* precision(const Point& x);
   std::optional<ConditionalGaussian> conditional(const Point& x);
-  // The inner search starts from the mode at the lowest value so far. After this it always starts from the
-  // mode that this complete point predicts instead, so that a Markov chain's target does not depend on its path.
-  void anchor_at(const Point& point);
+  // The inner search starts from the mode at the lowest value so far, which suits an optimiser. Where there are several
+  // modes, that makes a value depend on earlier ones. After this it always starts from the mode found at this complete
+  // point or, with `predicts`, from its first-order prediction.
+  void anchor_at(const Point& point, bool predicts);
   // Fills `point` with a draw from the conditional Gaussian, made from white noise. Returns its log importance weight.
   double draw(const Point& x, Vector noise, Vector& point);
 
  private:
   bool search_from(const Vector& start);
+  bool search_from_anchor(const Point& x);
 
   Branches<LaplaceSweeps> branches_;
   std::vector<int> fixed_, random_;
-  std::shared_ptr<const ConditionalGaussian> anchor_;
+  bool anchored_ = false;
+  std::shared_ptr<const ConditionalGaussian> anchor_;  // null if there is no mode there
   Vector best_mode_;
   double best_value_ = INFINITY;
 

@@ -121,6 +121,11 @@ void LaplaceSweeps::read_hessian() {
 
 bool LaplaceSweeps::hessian_is_finite() const { return Vector::Map(hessian_.data(), std::ssize(hessian_)).allFinite(); }
 
+void LaplaceSweeps::start_with_factor(const SparseCholesky* factor) {
+  has_factor_ = factor && &factor->pattern() == &factor_.pattern() && !is_quadratic();
+  if (has_factor_) factor_ = *factor;
+}
+
 bool LaplaceSweeps::factorize() {
   read_hessian();
   return has_factor_ = factor_.factorize(hessian_);

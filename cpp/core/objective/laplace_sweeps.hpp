@@ -26,6 +26,8 @@ class LaplaceSweeps {
   const SparseCholesky& factor() const { return factor_; }
   // Whether the factor is a complete one, of the H at some point.
   bool has_factor() const { return has_factor_; }
+  // Replaces that old factor, by none if this one is null or belongs to another tape.
+  void start_with_factor(const SparseCholesky* factor);
 
   // Whether H depends on the fixed effects alone, as in a Gaussian model.
   bool is_quadratic() const;

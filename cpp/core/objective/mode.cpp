@@ -96,7 +96,8 @@ class ModeFinder {
 
   std::optional<Mode> check_convergence(double decrement) {
     const double previous = std::exchange(exact_decrement_, decrement);
-    if (!(decrement < tolerance || (decrement < rounding_floor && decrement > 0.9 * previous))) {
+    const bool rounding = decrement > 0.9 * previous && (decrement < rounding_floor || step_is_below_resolution());
+    if (!(decrement < tolerance || rounding)) {
       log_determinant_ = decrement < 1e-6 ? sweeps().factor().log_determinant() : NAN;
       return {};
     }
@@ -104,6 +105,10 @@ class ModeFinder {
     if (std::isnan(log_determinant_)) return Mode{};
     const double drift = std::abs(sweeps().factor().log_determinant() - log_determinant_);
     return drift > 0.01 + 1e4 * std::sqrt(previous) ? failed(ModeStatus::flat) : Mode{};
+  }
+
+  bool step_is_below_resolution() const {
+    return (step_.array().abs() <= 1e-15 * gather(point_, random_).array().abs()).all();
   }
 
   std::optional<Mode> leave_saddle() {
@@ -116,13 +121,14 @@ class ModeFinder {
 
   // Backtracks along step_, on which f falls at the rate `descent`. Restores the point if that fails.
   bool search(double descent, Order order) {
+    const bool too_short_to_judge = descent < rounding_floor || step_is_below_resolution();
     const double before = value_, noise = 1e-13 * (1 + std::abs(before));
     origin_ = point_;
     double length = 1;
     for (int attempt = 0; attempt < most_backtracks; attempt++) {
       for (Eigen::Index i = 0; i < step_.size(); i++) point_[random_[i]] = origin_[random_[i]] + length * step_[i];
       const bool finite = point_.allFinite() && evaluate(order);
-      if (finite && (descent < rounding_floor || value_ <= before - 1e-4 * length * descent + noise)) return true;
+      if (finite && (too_short_to_judge || value_ <= before - 1e-4 * length * descent + noise)) return true;
       const double parabola = 0.5 * length * descent / (value_ - before + length * descent);
       length *= finite ? std::clamp(parabola, 0.1, 0.5) : 0.1;
       if (length * descent < 1e-3 * noise) break;

@@ -31,6 +31,8 @@ struct Arguments {
   ByName<Array> data, parameters, map, lower, upper;
   // Data that are not numbers, with what they are. That is an error only if the template reads them.
   ByName<std::string> unreadable;
+  // Data that are the codes of numbered categories. Read as measurements, they would pass for those numbers.
+  std::set<std::string> coded;
   // Unless this is given, the template's own marks count.
   std::optional<std::set<std::string>> random;
 

@@ -27,16 +27,22 @@ Problem::Problem(Library library, Arguments arguments)
   first_tape_ = std::make_shared<Tape>(std::move(first.tape));
   data_read_ = std::move(first.data_read);
   data_defaulted_ = std::move(first.data_defaulted);
-  if (std::ranges::any_of(first_tape_->guards, &Tape::Guard::freezes_value)) check_frozen_values();
+  check_frozen_values(*first_tape_, start_);
+}
+
+Tape Problem::record_unchecked(std::span<const double> point) const {
+  TemplateRun run(library_, arguments_, layout_, point);
+  run.run({abi::Task::record, 0, no_guard});
+  return std::move(run.tape);
 }
 
 std::shared_ptr<const Tape> Problem::record(std::span<const double> point) const {
-  TemplateRun run(library_, arguments_, layout_, point);
-  run.run({abi::Task::record, 0, no_guard});
+  const auto tape = std::make_shared<Tape>(record_unchecked(point));
   const auto alike = [](const Quantity& a, const Quantity& b) { return a.name == b.name && a.shape == b.shape; };
-  if (!std::ranges::equal(run.tape.quantities, first_tape_->quantities, alike))
+  if (!std::ranges::equal(tape->quantities, first_tape_->quantities, alike))
     blame_guard(*first_tape_, point, "this comparison of parameters changes which ADREPORTs the template makes");
-  return std::make_shared<Tape>(std::move(run.tape));
+  check_frozen_values(*tape, point);
+  return tape;
 }
 
 std::shared_ptr<const Tape> Problem::tape_at(std::span<const double> point) const {
@@ -75,15 +81,16 @@ void Problem::blame_guard(const Tape& tape, std::span<const double> point, const
 // Recording again keeps the value right after asDouble(parameter), but a number that flows back into the
 // objective is missing from the gradient. It shows as a first-order gap between the tape and a new recording.
 // A branch on the number shows on one side at most.
-void Problem::check_frozen_values() const {
-  std::vector<double> point = start_;
+void Problem::check_frozen_values(const Tape& tape, std::span<const double> recorded_at) const {
+  if (std::ranges::none_of(tape.guards, &Tape::Guard::freezes_value)) return;
+  std::vector<double> point(recorded_at.size());
   for (const double step : {1e-5, -1e-5}) {
     for (std::size_t i = 0; i < point.size(); i++)
-      point[i] = start_[i] + step * (1 + std::abs(start_[i])) * (1.5 + std::sin(static_cast<double>(i)));
-    const double right = objective_at(*record(point), point), taped = objective_at(*first_tape_, point);
+      point[i] = recorded_at[i] + step * (1 + std::abs(recorded_at[i])) * (1.5 + std::sin(static_cast<double>(i)));
+    const double right = objective_at(record_unchecked(point), point), taped = objective_at(tape, point);
     if (!(std::abs(right - taped) > 1e-12 * (1 + std::abs(right)))) return;
   }
-  blame_guard(*first_tape_, point,
+  blame_guard(tape, point,
               "asDouble takes a parameter's value off the tape and the objective depends on that number, so its "
               "derivatives would be wrong; keep the value as a Type");
 }

@@ -35,7 +35,8 @@ class Problem {
   [[noreturn]] void blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const;
 
  private:
-  void check_frozen_values() const;
+  Tape record_unchecked(std::span<const double> point) const;
+  void check_frozen_values(const Tape& tape, std::span<const double> recorded_at) const;
 
   Library library_;
   Arguments arguments_;

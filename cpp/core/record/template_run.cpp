@@ -66,6 +66,10 @@ bool TemplateRun::data(const abi::Request* request, abi::Array* found) {
   const std::string name = request->name, entry = label("data", name);
   if (const auto other = arguments_.unreadable.find(name); other != arguments_.unreadable.end())
     throw Error(Error::Kind::input, call(*request) + " needs numbers, but " + entry + other->second);
+  if (!request->whole_numbers && arguments_.coded.contains(name))
+    throw Error(Error::Kind::input,
+                call(*request) + " needs measurements, but " + entry +
+                    " is categorical; pass its values with astype(float), or its codes with cat.codes");
   const auto given = arguments_.data.find(name);
   if (given == arguments_.data.end()) {
     if (!request->fallback) throw missing_input(call(*request) + " finds no " + entry, name, arguments_.data);
@@ -148,11 +152,14 @@ bool TemplateRun::mark_random(const char* name) {
   return true;
 }
 
-bool TemplateRun::prior(const char* name, bool* counts) {
-  if (!layout().find(name))
+bool TemplateRun::prior(const char* name, abi::Prior* found) {
+  const ParameterBlock* block = layout().find(name);
+  if (!block)
     throw Error(Error::Kind::template_run,
                 std::string("PRIOR(") + name + ", ...) must follow a parameter of that name");
-  *counts = recording_ && arguments_.posterior && !arguments_.log_priors.contains(name);
+  const bool counts =
+      recording_ && arguments_.posterior && block->input_count > 0 && !arguments_.log_priors.contains(name);
+  *found = {counts, block->inputs.data(), std::ssize(block->inputs)};
   return true;
 }
 

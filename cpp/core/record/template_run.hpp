@@ -43,7 +43,7 @@ class TemplateRun {
   bool data(const abi::Request* request, abi::Array* found);
   bool parameter(const abi::Request* request, abi::Parameter* found);
   bool mark_random(const char* name);
-  bool prior(const char* name, bool* counts);
+  bool prior(const char* name, abi::Prior* found);
   bool report(const char* name, const abi::Array* array);
   NodeId constant(double value) { return tape.graph.constant(value); }
   NodeId operation(Op op, NodeId a, NodeId b) { return tape.graph.apply(op, a, b); }

@@ -96,6 +96,8 @@ void run_plain(const Call& call) {
     case Op::equal: return call.binary([](V a, V b) { return simd::indicator<V>(a == b); });
     case Op::polygamma:
       return call.unary([order = static_cast<int>(*call.b)](V a) { return simd::polygamma(a, order); });
+    case Op::stirling_error:
+      return call.unary([order = static_cast<int>(*call.b)](V a) { return simd::stirling_error(a, order); });
     case Op::neg: return call.unary([](V a) { return -a; });
     case Op::abs: return call.unary([](V a) { return abs(a); });
     case Op::sqrt: return call.unary([](V a) { return sqrt(a); });

@@ -92,7 +92,8 @@ std::unique_ptr<Objective> read_handover(const std::string& path) {
   const auto problem = std::make_shared<Problem>(Library(handover.library), std::move(handover.arguments));
   if (!handover.laplace) return std::make_unique<Joint>(problem);
   auto marginal = std::make_unique<Laplace>(problem);
-  if (!handover.anchor.empty()) marginal->anchor_at(Vector::Map(handover.anchor.data(), std::ssize(handover.anchor)));
+  if (!handover.anchor.empty())
+    marginal->anchor_at(Vector::Map(handover.anchor.data(), std::ssize(handover.anchor)), true);
   return marginal;
 }
 

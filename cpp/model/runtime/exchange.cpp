@@ -1,4 +1,6 @@
 // What a running template asks of the host and tells it: data, parameters and reports.
+#include <unordered_set>
+
 #include "runtime/recording.hpp"
 #include "runtime/run.hpp"
 #include "tmbpy/objective.hpp"
@@ -53,6 +55,12 @@ template <class Type>
 matrix<Type> constant_start(const char* name, Extent size, const Type& value) {
   if (size.rows < 0 || size.cols < 0) fail(std::string("the size of the parameter ") + name + " is negative");
   return matrix<Type>::Constant(size.rows, size.cols, value);
+}
+
+abi::Prior find_prior(const char* name) {
+  abi::Prior found{};
+  require(current_host().prior(current_host().self, name, &found));
+  return found;
 }
 
 void check_start(const char* name, Extent declared, Extent given) {
@@ -127,10 +135,22 @@ matrix<Type> Declare<Type>::table(const char* name, Index rows, Index cols, cons
 void mark_random(const char* name) { require(current_host().mark_random(current_host().self, name)); }
 bool simulating() { return current_run().task == abi::Task::simulate; }
 
-bool wants_prior(const char* name) {
-  bool counts = false;
-  require(current_host().prior(current_host().self, name, &counts));
-  return counts;
+bool wants_prior(const char* name) { return find_prior(name).counts; }
+
+// With a term for each element, a value that elements share counts once, and a fixed one not at all.
+void add_prior_terms(const char* name, const vector<Taped>& terms) {
+  const abi::Prior prior = find_prior(name);
+  std::unordered_set<int> seen;
+  for (std::int64_t i = 0; i < prior.size; i++) {
+    if (prior.inputs[i] < 0) continue;
+    const bool first = seen.insert(prior.inputs[i]).second;
+    if (terms.size() == prior.size && first) add_log_prior(terms(i));
+    if (terms.size() != prior.size && !first)
+      fail(std::string("`map` ties elements of ") + name +
+           " together, and this prior would count their value repeatedly; give PRIOR a term for each element, or "
+           "replace it through `priors`");
+  }
+  if (terms.size() != prior.size) add_log_prior(terms.sum());
 }
 
 void report(const char* name, const Shaped<double>& value) {

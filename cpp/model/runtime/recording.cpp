@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "abi/gamma.hpp"
 #include "runtime/run.hpp"
 #include "runtime/tape_reader.hpp"
 #include "tmbpy/objective.hpp"
@@ -77,7 +78,14 @@ bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool
   return held;
 }
 
+Taped special(Op op, const Taped& x, double value) {
+  return Variable(x) ? extension().record(static_cast<std::size_t>(op), x, value) : value;
+}
+
 }  // namespace
+
+double stirling_error(double x) { return x > 0 ? gamma::stirling_error(x, 0) : NAN; }
+Taped stirling_error(const Taped& x) { return special(Op::stirling_error, x, stirling_error(peek(x))); }
 
 void start_recording() {
   extension();
@@ -157,9 +165,6 @@ Taped Var2Par(const Taped& x) { return Value(x); }
 Taped CondExpGt(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLt(b, a, yes, no); }
 Taped CondExpGe(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLe(b, a, yes, no); }
 
-Taped lgamma(const Taped& x) {
-  const double value = std::lgamma(peek(x));
-  return Variable(x) ? tmbpy::model::extension().record(static_cast<std::size_t>(Op::lgamma), x, value) : value;
-}
+Taped lgamma(const Taped& x) { return tmbpy::model::special(Op::lgamma, x, std::lgamma(peek(x))); }
 
 }  // namespace CppAD

@@ -11,6 +11,8 @@ void start_recording();
 void finish_recording(const Taped& objective);
 void discard_recording();
 
+void add_log_prior(const Taped& log_density);
+
 // A variable that stands for a node which the host already has.
 Taped host_variable(std::int32_t node, double value);
 

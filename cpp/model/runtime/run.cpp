@@ -94,6 +94,11 @@ void fail(const std::string& message) {
   throw Stopped();
 }
 
+void fail_without_unwinding(const char* message) {
+  note_failure(message);
+  std::longjmp(current.escape, 1);
+}
+
 void require(bool accepted) {
   if (!accepted) fail("");
 }
@@ -141,13 +146,3 @@ void Rf_error(const char* format, ...) {
   va_end(arguments);
   tmbpy::model::fail(message);
 }
-
-#if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 12
-// A bad index into a std::vector lands here, inside a noexcept function. Jumping out leaks the template's
-// local variables, which is better than the abort that libstdc++ has in mind.
-void std::__glibcxx_assert_fail(const char*, int, const char*, const char* condition) noexcept {
-  using namespace tmbpy::model;
-  note_failure(std::string("an index into a standard container is out of range (it needs ") + condition + ")");
-  std::longjmp(current.escape, 1);
-}
-#endif

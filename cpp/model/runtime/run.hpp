@@ -13,6 +13,9 @@ const abi::Run& current_run();
 // Ends the run if the host has refused something.
 void require(bool accepted);
 
+// For where no exception may pass. It leaks the template's local variables, which is better than an abort.
+[[noreturn]] void fail_without_unwinding(const char* message);
+
 void seed_draws(std::uint64_t seed);
 
 }  // namespace tmbpy::model

@@ -84,7 +84,8 @@ class Reader {
     argument_ += 4;
     const std::int32_t a = operand();
     if (call >= first_host_node_call) return static_cast<std::int32_t>(call - first_host_node_call);
-    return operation(static_cast<Op>(call), a, a);
+    const auto op = static_cast<Op>(call);
+    return operation(op, a, is_binary(op) ? constant(0) : a);  // the second operand is an order of derivative
   }
 
   std::int32_t operand() { return nodes_[tape_.operator_arg_get(argument_++)]; }

@@ -47,7 +47,11 @@ inline constexpr tmbpy::model::NoOperand aLhs, aRhs;
   ((condition) ? void(0)        \
                : ::tmbpy::model::fail_eigen(#condition, ::tmbpy::model::extent(aLhs), ::tmbpy::model::extent(aRhs)))
 #define VERIFY_RAISES_ASSERT  // lets the comma initialiser's destructor throw
-#define EIGEN_INITIALIZE_MATRICES_BY_ZERO
 #define EIGEN_DONT_VECTORIZE  // the template runs once, so compile time counts for more
 
+// Under NDEBUG, which CppAD needs, Eigen would not look for aliasing as in `m += m.transpose()`.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
 #include <Eigen/Dense>
+#pragma pop_macro("NDEBUG")
+#include <cassert>

@@ -31,6 +31,16 @@ struct Checked : Base {
     return (*this)(at...);
   }
 
+  // New numbers are zero, where Eigen would leave what the memory held.
+  template <class... Extents>
+  void resize(Extents... extents) {
+    [[maybe_unused]] const Index before = this->size();
+    Base::resize(static_cast<Index>(extents)...);
+    if constexpr (std::is_arithmetic_v<value_type>) {
+      if (this->size() != before) std::fill_n(this->data(), this->size(), value_type());
+    }
+  }
+
   auto row(Index i) { return Base::row(checked_row(i)); }
   auto row(Index i) const { return Base::row(checked_row(i)); }
   auto col(Index j) { return Base::col(checked_column(j)); }
@@ -64,8 +74,8 @@ struct vector : tmbpy::model::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
   }
   template <class Expression>
   vector& operator=(const Eigen::EigenBase<Expression>& values) {
-    Base::operator=(values.derived());
-    return *this;
+    const vector result(values);  // since the expression may read this one
+    return *this = result;
   }
   vector& operator=(const Type& value) {
     this->fill(value);
@@ -106,8 +116,8 @@ struct matrix : tmbpy::model::Checked<Eigen::Matrix<Type, Eigen::Dynamic, Eigen:
   }
   template <class Expression>
   matrix& operator=(const Eigen::EigenBase<Expression>& values) {
-    Base::operator=(values.derived());
-    return *this;
+    const matrix result(values);  // since the expression may read this one
+    return *this = result;
   }
 
   vector<Type> vec() const {

@@ -36,6 +36,18 @@ tmbpy::model::Elementwise<X> lfactorial(const X& x) {
   return tmbpy::model::elementwise("lfactorial", [](const auto& v) { return lgamma(v + 1.0); }, x);
 }
 
+template <class X, class Y, class = std::enable_if_t<tmbpy::model::is_container<X> || tmbpy::model::is_container<Y>>>
+tmbpy::model::Elementwise<X, Y> pow(const X& x, const Y& y) {
+  return tmbpy::model::elementwise("pow", [](const auto& base, const auto& power) { return pow(base, power); }, x, y);
+}
+
+// More specialised than CppAD's pow(const Type&, const int&), which would claim containers too.
+template <template <class...> class X, class... Parts,
+          class = std::enable_if_t<tmbpy::model::is_container<X<Parts...>>>>
+auto pow(const X<Parts...>& x, const int& y) {
+  return ::pow(x, static_cast<double>(y));
+}
+
 template <class Expression>
 typename Expression::Scalar sum(const Eigen::DenseBase<Expression>& x) {
   return x.sum();

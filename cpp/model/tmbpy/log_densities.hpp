@@ -7,6 +7,15 @@ namespace tmbpy::model {
 
 inline constexpr double log_sqrt_two_pi = 0.918938533204672741780329736406;
 
+double stirling_error(double x);
+Taped stirling_error(const Taped& x);
+
+// lgamma(a + x) - lgamma(a), without the cancellation at large `a` that optimisers mistake for a better fit.
+template <class Type>
+Type log_gamma_ratio(const Type& a, const Type& x) {
+  return (a - 0.5) * log1p(x / a) + x * (log(a + x) - 1.0) + (stirling_error(a + x) - stirling_error(a));
+}
+
 template <class Type>
 struct LogDensity {
   using T = const Type&;
@@ -29,8 +38,7 @@ Type LogDensity<Type>::dnorm(T x, T mean, T sd) {
 
 template <class Type>
 Type LogDensity<Type>::dt(T x, T df) {
-  const Type power = 0.5 * (df + 1.0);
-  return lgamma(power) - lgamma(0.5 * df) - 0.5 * log(M_PI * df) - power * log1p(x * x / df);
+  return log_gamma_ratio(0.5 * df, Type(0.5)) - 0.5 * log(M_PI * df) - 0.5 * (df + 1.0) * log1p(x * x / df);
 }
 
 template <class Type>
@@ -62,12 +70,13 @@ Type LogDensity<Type>::dbinom(T k, T size, T prob) {
 
 template <class Type>
 Type LogDensity<Type>::dnbinom(T x, T size, T prob) {
-  return lgamma(x + size) - lgamma(size) - lgamma(x + 1.0) + size * log(prob) + CppAD::azmul(x, log1p(-prob));
+  return log_gamma_ratio(size, x) - lgamma(x + 1.0) + size * log(prob) + CppAD::azmul(x, log1p(-prob));
 }
 
 template <class Type>
 Type LogDensity<Type>::dnbinom2(T x, T mu, T var) {
-  return dnbinom(x, mu * mu / (var - mu), mu / var);
+  const Type size = mu * mu / (var - mu), odds = mu / size, log_inflation = log1p(odds);
+  return log_gamma_ratio(size, x) - lgamma(x + 1.0) + CppAD::azmul(x, log(odds)) - (size + x) * log_inflation;
 }
 
 }  // namespace tmbpy::model

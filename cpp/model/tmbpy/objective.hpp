@@ -36,7 +36,7 @@ struct Declare {
 
 void mark_random(const char* name);
 bool wants_prior(const char* name);
-void add_log_prior(const Taped& log_density);
+void add_prior_terms(const char* name, const vector<Taped>& terms);
 bool simulating();
 
 template <class Type>
@@ -69,8 +69,8 @@ void derive(const char* name, const Shaped<Taped>& value);
 inline void derive(const char*, const Shaped<double>&) {}
 
 template <class Type, class T>
-void add_prior(const T& log_density) {
-  if constexpr (is_taped<Type>) add_log_prior(flatten<Type>(log_density).values.sum());
+void add_prior(const char* name, const T& log_density) {
+  if constexpr (is_taped<Type>) add_prior_terms(name, flatten<Type>(log_density).values);
 }
 
 }  // namespace tmbpy::model

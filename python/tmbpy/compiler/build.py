@@ -54,14 +54,15 @@ def _library(folder: Path, source: Path, includes: list[str]) -> Path:
 
 def _compile(tools: toolchain.Toolchain, source: Path, text: bytes, scratch: Path) -> list[str]:
     """Writes library.so. Returns the user's own includes, relative to the template where they are written so."""
-    snapshot, rule = scratch / SNAPSHOT, scratch / "rule"
+    snapshot, rule, compiled = scratch / SNAPSHOT, scratch / "rule", scratch / "template.o"
     snapshot.write_bytes(text)
     done = tools.run(
-        *toolchain.TEMPLATE_FLAGS,
-        *("-Werror=return-type", "-include", tools.prelude, "-I", source.parent, "-MMD", "-MT", "all", "-MF", rule),
-        *(f"-fdebug-prefix-map={source.parent}=.", snapshot, tools.runtime, "-o", scratch / "library.so"),
-        *tools.link_flags,
+        *(*toolchain.TEMPLATE_FLAGS, "-Werror=return-type", f"-fdebug-prefix-map={source.parent}=."),
+        *("-include", tools.prelude, "-I", source.parent, "-MMD", "-MT", "all", "-MF", rule),
+        *("-c", snapshot, "-o", compiled),
     )
+    if not done.returncode:
+        done = tools.run(compiled, tools.runtime, *tools.link_flags, "-o", scratch / "library.so")
     if done.returncode:
         raise compile_error(source, done.stdout.replace(str(snapshot), str(source)), done.returncode)
     words = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode(rule.read_bytes()).replace("\\\n", " "))[1:]

@@ -21,7 +21,11 @@ COMMON_FLAGS = (
     *("-DNDEBUG", "-D_GLIBCXX_ASSERTIONS", "-isystem", str(resources.INCLUDE)),
 )
 # A template runs once for a fit, so more optimisation would cost more than it saves. -g1 keeps the line numbers.
-TEMPLATE_FLAGS = ("-O1", "-g1", "-fno-optimize-sibling-calls")
+# The sanitiser's checks call our runtime, not its own library.
+TEMPLATE_FLAGS = (
+    *("-O1", "-g1", "-fno-optimize-sibling-calls"),
+    *("-fsanitize=integer-divide-by-zero,bounds", "-fno-sanitize-recover=all"),
+)
 RUNTIME_FLAGS = ("-O2",)
 
 

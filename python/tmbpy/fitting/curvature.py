@@ -37,7 +37,7 @@ class Curvature:
     def involved(self, directions: Array) -> NDArray[np.bool_]:
         """Which parameters have a part in any of these directions."""
         shares = np.abs(directions) / self.scales[:, None]
-        return np.asarray((shares > 0.01 * shares.max(axis=0)).any(axis=1))
+        return np.asarray((shares > 0.01 * shares.max(axis=0, initial=0)).any(axis=1))
 
 
 def default_scales(x: Array) -> Array:
@@ -124,7 +124,8 @@ def _probe(
     else:
         return change, step, False
     curvature = abs(product @ direction)
-    return product, step, bool(curvature * step**2 > _RISE / 100 and abs((change - other) @ direction) < curvature / 2)
+    measurable = abs(step) < longest or curvature * step**2 > _RISE / 100  # bounds may have kept the step short
+    return product, step, bool(measurable and abs((change - other) @ direction) < curvature / 2)
 
 
 def _find_step(

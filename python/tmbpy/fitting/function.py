@@ -26,11 +26,14 @@ class Function:
 
     def __call__(self, x: Array) -> Point | None:
         """None outside the bounds, and where the value or the gradient is not finite."""
-        if self.bounded and ((x < self.lower).any() or (x > self.upper).any()):
+        if self.excludes(x):
             return None
         self.evaluations += 1
         value, gradient = self.objective.value_and_gradient(x)
         return Point(x, value, gradient) if math.isfinite(value) and np.isfinite(gradient).all() else None
+
+    def excludes(self, x: Array) -> bool:
+        return self.bounded and bool((x < self.lower).any() or (x > self.upper).any())
 
     def clip(self, x: Array) -> Array:
         return np.clip(x, self.lower, self.upper) if self.bounded else x

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.optimize
+from numpy.typing import NDArray
 
 from tmbpy.arrays import Array
 from tmbpy.errors import StartError
@@ -11,10 +12,11 @@ from tmbpy.fitting.curvature import Curvature, measure, rough_scales
 from tmbpy.fitting.function import Function, Point
 
 # Tolerances are on the Newton decrement, the squared distance to the optimum in standard errors.
-_POLISHED = 1e-14
+_POLISHED = 1e-16
 _CONVERGED = 1e-6
-_SAME_CURVATURE = 1e-7
-_MOST_ROUNDS = 12
+_SAME_CURVATURE = 1e-8
+_MOST_ROUNDS, _MOST_RESTARTS, _MOST_SCANNED = 12, 4, 10
+_SCAN = np.arange(-12, 13, 2)
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,38 @@ class Optimum:
         return self.is_stationary and curvature.is_positive and not curvature.flat.any() and not curvature.null.size
 
 
+@np.errstate(over="ignore", invalid="ignore")  # an objective with no minimum runs off to infinity
 def minimise(function: Function, start: Array) -> Optimum:
     point = function(function.clip(start))
     if not point:
         reason = function.objective.failure() or "the gradient is not finite"
         raise StartError(f"the objective cannot be evaluated at the start values: {reason}")
+    origin, optimum = point.x, _descend(function, point)
+    # A variance or a correlation can run onto a plateau, where no gradient leads back, while the other parameters are
+    # still far off. Once those have settled it gets another chance.
+    for _ in range(_MOST_RESTARTS):
+        stranded = optimum.curvature.flat | optimum.curvature.involved(optimum.curvature.null)
+        if not stranded.any() or not (point := _leave_plateau(function, optimum.point, stranded, origin)):
+            break
+        other = _descend(function, point)
+        if other.point.value > optimum.point.value - 1e-6:
+            break
+        optimum = other
+    return optimum
+
+
+def _leave_plateau(function: Function, point: Point, stranded: NDArray[np.bool_], origin: Array) -> Point | None:
+    """A clearly lower point along one of the stranded parameters, or else the point with them back at their start."""
+    lowest = point
+    for i in np.flatnonzero(stranded)[:_MOST_SCANNED]:
+        for offset in _SCAN:
+            trial = function(np.where(np.arange(len(origin)) == i, origin + offset, lowest.x))
+            if trial and trial.value < lowest.value - 1e-3:
+                lowest = trial
+    return lowest if lowest is not point else function(np.where(stranded, origin, point.x))
+
+
+def _descend(function: Function, point: Point) -> Optimum:
     scales = rough_scales(function, point)
     axes = np.diag(scales)
     for round_number in range(_MOST_ROUNDS):
@@ -69,8 +98,10 @@ def _quasi_newton(function: Function, start: Point, axes: Array) -> Point:
     """The best point that L-BFGS-B visits in the coordinates z of start + axes @ z. Bounds need diagonal axes."""
     if not start.x.size:
         return start
-    best = start
-    box = None
+    # Its first step has length one, which near the optimum is far longer than Newton's.
+    shrinkage = float(np.clip(np.linalg.norm(start.gradient @ axes), 1e-5, 1))
+    axes = shrinkage * axes
+    best, box = start, None
     if function.bounded:
         lower, upper = ((side - start.x) / axes.diagonal() for side in (function.lower, function.upper))
         box = scipy.optimize.Bounds(lower, upper)
@@ -89,11 +120,16 @@ def _quasi_newton(function: Function, start: Point, axes: Array) -> Point:
         # minimum a fifth of the way from the best point, so that the line search steps back.
         return best.value + 1.5 * descent, -4 * best.gradient @ axes
 
-    options = {"maxcor": 30, "gtol": 1e-5, "ftol": 1e-10 / max(1, abs(start.value)), "maxiter": 1000, "maxls": 30}
-    with np.errstate(over="ignore", invalid="ignore"):
-        scipy.optimize.minimize(  # type: ignore[call-overload]
-            value_and_gradient, np.zeros_like(start.x), jac=True, method="L-BFGS-B", bounds=box, options=options
-        )
+    options = {
+        "maxcor": 30,
+        "gtol": 1e-5 * shrinkage,
+        "ftol": 1e-10 / max(1, abs(start.value)),
+        "maxiter": 1000,
+        "maxls": 30,
+    }
+    scipy.optimize.minimize(  # type: ignore[call-overload]
+        value_and_gradient, np.zeros_like(start.x), jac=True, method="L-BFGS-B", bounds=box, options=options
+    )
     return best
 
 
@@ -102,6 +138,10 @@ def _newton(function: Function, point: Point, curvature: Curvature) -> Point:
     for _ in range(8):
         slopes = point.gradient @ curvature.axes
         step = np.where(curvature.signs > 0, -slopes, -slopes - np.copysign(0.1, slopes))
+        if not curvature.is_positive and function.excludes(
+            point.x + 1e-3 * curvature.axes @ (step * (curvature.signs < 0))
+        ):
+            step *= curvature.signs  # a bound is in the way, but a saddle falls to both sides
         if (decrement := step @ step) < _POLISHED:
             break
         for length in 0.3 ** np.arange(12 if decrement > _CONVERGED else 1):

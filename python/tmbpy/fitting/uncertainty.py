@@ -8,7 +8,7 @@ from tmbpy.fitting.curvature import Curvature
 
 
 def covariance(curvature: Curvature) -> Array:
-    """Of the fixed effects. Those on a bound, or along which the objective is flat, count as known for the rest."""
+    """Of the fixed effects. Those on a bound count as known for the rest."""
     matrix = curvature.axes @ curvature.axes.T
     unknown = np.isnan(_variances(curvature, np.identity(len(matrix)), np.zeros(len(matrix))))
     matrix[unknown] = matrix[:, unknown] = np.nan
@@ -19,10 +19,12 @@ def standard_errors(curvature: Curvature, quantities: _core.Linearisation) -> Ar
     return np.sqrt(_variances(curvature, quantities.slopes, quantities.conditional_variances))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _variances(curvature: Curvature, slopes: Array, conditional: Array) -> Array:
     variances = conditional + np.square(slopes @ curvature.axes).sum(axis=1)
     undetermined = np.hstack([curvature.null, curvature.axes[:, curvature.signs < 0]])
     undetermined /= np.linalg.norm(undetermined / curvature.scales[:, None], axis=0)
-    unknown = np.square(slopes @ undetermined).sum(axis=1) > 1e-6 * variances
-    unknown |= (variances == 0) & slopes[:, curvature.on_bounds | curvature.flat].any(axis=1)
+    exposure = np.hstack([slopes @ undetermined, slopes[:, curvature.flat]])
+    unknown = np.square(exposure).sum(axis=1) > 1e-6 * variances
+    unknown |= (variances == 0) & slopes[:, curvature.on_bounds].any(axis=1)
     return np.where(unknown, np.nan, variances)

@@ -129,7 +129,8 @@ class Posterior:
         A REPORT or ADREPORT called `log_lik` or `log_likelihood`, or as given, becomes the pointwise log likelihood.
         """
         arviz = require("arviz_base", "to_arviz()")
-        draws = dict(self.draws)
+        # ArviZ would drop a variable with the name of one of its dimensions.
+        draws = {name + "_" * (name in ("chain", "draw")): values for name, values in self.draws.items()}
         reported = [*draws, *self._problem.report(self._values[0, 0][self._problem.input_elements])]
         name = log_likelihood or next((name for name in _LOG_LIKELIHOOD_NAMES if name in reported), None)
         statistics = self.sample_stats | ({} if self.weights is None else {"importance_weight": self.weights})

@@ -107,7 +107,7 @@ def run(
             raise TmbpyError(f"CmdStan failed: {reason[1] if reason else error}") from None
         # From the files, whose names end in the chain's number, since cmdstanpy's result objects differ by version.
         for chain, file in enumerate(sorted(Path(folder).glob("*.csv"), key=lambda file: (len(file.name), file.name))):
-            _read_chain(pd.read_csv(file, comment="#", float_precision="round_trip"), settings.thin, chain, trace)
+            _read_chain(pd.read_csv(file, comment="#"), settings.thin, chain, trace)
     return warmup
 
 

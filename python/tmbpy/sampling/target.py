@@ -45,7 +45,7 @@ class Target:
         # A triangular root keeps each coordinate close to one parameter, so warm-up can correct them one by one.
         root = scipy.linalg.rq(optimum.curvature.axes)[0]
         if isinstance(marginal, _core.Laplace):
-            marginal.anchor_at(self.mode)
+            marginal.anchor_at(self.mode, predicts=True)
         fixed_map = _core.FixedMap(optimum.point.x, root, marginal)
         if isinstance(marginal, _core.Laplace) and isinstance(self.objective, _core.Joint):
             self.whitening = _core.joint_whitening(fixed_map, marginal, self.objective)
@@ -82,6 +82,8 @@ class Target:
                 raise InputError(
                     f"init[{name!r}] has shape {value.shape}, but the parameter has {problem.shapes[name]}"
                 )
+            if name in problem.blocks and not _inside_bounds(problem, name, value):
+                raise InputError(f"init[{name!r}] must lie strictly inside its bounds and its prior's support")
         shaped = {name: np.broadcast_to(value, problem.shapes[name]) for name, value in values.items()}
         moved = Problem(problem.inputs.updated(shaped), problem.priors)
         if not Function(self.objective)(start := moved.native.start[self.sampled]):
@@ -101,3 +103,9 @@ def _find_mode(problem: Problem, marginal: _core.Objective) -> Optimum | None:
     except StartError:
         return None
     return optimum if optimum.is_strict_minimum else None
+
+
+def _inside_bounds(problem: Problem, name: str, value: Array) -> bool:
+    inputs = problem.blocks[name].inputs
+    values, free = np.resize(value.ravel("F"), len(inputs))[inputs >= 0], inputs[inputs >= 0]
+    return bool(((values > problem.native.lower[free]) & (values < problem.native.upper[free])).all())

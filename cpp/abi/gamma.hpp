@@ -42,17 +42,23 @@ V power(V x, int exponent) {
   return result;
 }
 
+template <class V>
+V stirling(V x) {
+  using std::log;
+  return (x - 0.5) * log(x) - x + 0.918938533204672741780;
+}
+
 // The error is about 5e-15 in absolute terms near the zeros at 1 and 2.
 template <class V>
 V log_gamma(V x) {
   using std::log;
   const auto small = x < V(shift);
   const V z = select(small, x + double{shift}, x), inverse = 1.0 / z;
-  const V stirling = (z - 0.5) * log(z) - z + 0.918938533204672741780 + inverse * sum_series(-1, inverse * inverse);
-  if (!any(small)) return stirling;
+  const V shifted = stirling(z) + inverse * sum_series(-1, inverse * inverse);
+  if (!any(small)) return shifted;
   V product = x;
   for (int k = 1; k < shift; k++) product *= x + static_cast<double>(k);
-  return stirling - log(select(small, product, V(1.0)));
+  return shifted - log(select(small, product, V(1.0)));
 }
 
 template <class V>
@@ -67,6 +73,22 @@ V polygamma(V x, int order) {
                   factorial(order) * (0.5 * leading * inverse + select(small, steps, V(0.0))) +
                   (order == 0 ? -log(z) : factorial(order - 1) * leading);
   return order % 2 ? total : -total;
+}
+
+// A derivative of log gamma less Stirling's formula. It vanishes as x grows, so differences of it do not cancel.
+template <class V>
+V stirling_error(V x, int derivative) {
+  using std::log;
+  const auto small = x < V(shift);
+  const V inverse = 1.0 / x, leading = power(inverse, derivative);
+  const double sign = derivative % 2 ? -1 : 1;
+  const V by_series = sign * leading * inverse * sum_series(derivative - 1, inverse * inverse);
+  if (!any(small)) return by_series;
+  const V formula = derivative == 0 ? stirling(x)
+                    : derivative == 1
+                        ? log(x) - 0.5 * inverse
+                        : sign * leading * (factorial(derivative - 2) * x + factorial(derivative - 1) / 2);
+  return select(small, (derivative == 0 ? log_gamma(x) : polygamma(x, derivative - 1)) - formula, by_series);
 }
 
 }  // namespace tmbpy::gamma

@@ -1,0 +1,26 @@
+// Where the checks that the compiler and the standard library put into a template end up.
+#include <cstdint>
+#include <cstdio>
+
+#include "runtime/run.hpp"
+
+using tmbpy::model::fail_without_unwinding;
+
+extern "C" void __ubsan_handle_divrem_overflow_abort(void*, void*, void*) {
+  fail_without_unwinding("an integer is divided by zero");
+}
+
+extern "C" void __ubsan_handle_out_of_bounds_abort(void*, void* index) {
+  char message[80];
+  std::snprintf(message, sizeof message, "index %d is out of range for a C array",
+                static_cast<int>(reinterpret_cast<std::intptr_t>(index)));
+  fail_without_unwinding(message);
+}
+
+#if defined(_GLIBCXX_ASSERTIONS) && defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 12
+void std::__glibcxx_assert_fail(const char*, int, const char*, const char* condition) noexcept {
+  char message[300];
+  std::snprintf(message, sizeof message, "an index into a standard container is out of range (it needs %s)", condition);
+  fail_without_unwinding(message);
+}
+#endif
