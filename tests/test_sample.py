@@ -217,3 +217,26 @@ def test_a_missing_cmdstan_is_explained(two_levels, monkeypatch, tmp_path):
     monkeypatch.setenv("CMDSTAN", str(tmp_path / "nowhere"))
     with pytest.raises(tmbpy.TmbpyError, match=r"needs CmdStan.*conda-forge"):
         tmbpy.sample(two_levels, {"y": 1}, engine="stan")
+
+
+@pytest.mark.parametrize("name", ["model2 P-2", "model2 P-14"], ids=["foreseen", "found by diverging"])
+def test_a_deep_funnel_is_sampled_through_the_exact_map(name):
+    posterior = CASES[name].sample(draws=5000, seed=1)
+    assert np.abs(list(CASES[name].errors(posterior).values())).max() < exact_posteriors.LIMIT
+
+
+def test_the_exact_map_has_exact_gradients(template):
+    """With any error in them, the energy would drift however small the steps."""
+    model = template("""
+        DATA_VECTOR(y); PARAMETER_VECTOR(p, 3); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        Type nll = -sum(dnorm(p, 0, 0.5, true)) - sum(dpois(y, exp(p(0) + u), true));
+        for (int i = 0; i < y.size(); i++) nll -= dnorm(u(i), i ? tanh(p(1)) * u(i - 1) : 0, exp(p(2)), true);
+        return nll;
+    """)
+    problem = tmbpy.problem.Problem(tmbpy.inputs.Inputs.of(model, {"y": [0, 3, 1, 9, 4, 2]}), {})
+    target = tmbpy.sampling.target.Target(problem, laplace=False)
+    options = tmbpy._core.ChainOptions(300, 100, 1, 10, 0.999, True, 0)
+    for whitening in target.whitenings:
+        _, statistics = tmbpy._core.Chain(target.objective, whitening, target.mode, options, [1]).advance(60)
+        assert statistics["acceptance_rate"].mean() > 0.995
+        assert statistics["step_size"][0] > 0.03

@@ -38,7 +38,7 @@ void bind_sampling(py::module_& module) {
         return x;
       });
 
-  module.def("joint_whitening", joint_whitening, WithoutGil());
+  module.def("joint_whitenings", joint_whitenings, WithoutGil());
 
   py::class_<ChainOptions>(module, "ChainOptions")
       .def(py::init<int, int, int, int, double, bool, int>(), py::arg("warmup"), py::arg("draws"), py::arg("thin"),

@@ -57,8 +57,12 @@ const Test inverts("the selected inverse equals the dense one", [] {
     factor.factorize(c.values);
     SelectedInverse selected(factor);
     const Matrix inverse = c.dense.inverse();
-    for (int k = 0; k < std::ssize(c.entries); k++)
-      expect_near(selected.at_entry(k), inverse(c.entries[k].row, c.entries[k].column), 1e-11, "entry");
+    for (const auto [i, j] : c.entries) {
+      const std::vector<int> pair{i, j};
+      const std::vector<double> ones(i == j ? 1 : 2, 1);
+      const double expected = inverse(i, i) + (i == j ? 0 : inverse(j, j) + 2 * inverse(i, j));
+      expect_near(selected.quadratic_form(std::span(pair).first(ones.size()), ones), expected, 1e-11, "entry");
+    }
     for (const int stride : {1, 7, 30}) {
       Vector x = Vector::Zero(c.size);
       std::vector<int> variables;
@@ -66,6 +70,25 @@ const Test inverts("the selected inverse equals the dense one", [] {
       for (int i = 0; i < c.size; i += stride) weights.push_back(x[variables.emplace_back(i)] = std::sin(i + 1));
       expect_near(selected.quadratic_form(variables, weights), x.dot(inverse * x), 1e-10, "quadratic form");
     }
+  }
+});
+
+const Test differentiates("the factor's reverse sweep equals its differences", [] {
+  for (unsigned seed = 0; seed < 100; seed++) {
+    Case c(seed, 0.5);
+    SparseCholesky factor = c.analysed();
+    const auto weights = Vector::LinSpaced(std::ssize(factor.values()), 1, 50).array().sin().matrix().eval();
+    const std::size_t entry = c.rng() % c.values.size();
+    const auto weighted_sum = [&](double step) {
+      c.values[entry] += step;
+      factor.factorize(c.values);
+      return weights.dot(Vector::Map(factor.values().data(), weights.size()));
+    };
+    const double above = weighted_sum(1e-6), below = weighted_sum(-2e-6);
+    weighted_sum(1e-6);
+    std::vector<double> gradient(weights.begin(), weights.end());
+    factor.pull_back(gradient);
+    expect_near(gradient[factor.pattern().entry_positions[entry]], (above - below) / 2e-6, 1e-6, "slope");
   }
 });
 

@@ -6,40 +6,10 @@
 namespace tmbpy {
 
 SelectedInverse::SelectedInverse(const SparseCholesky& factor)
-    : pattern_(factor.pattern()), factor_(factor.values()), inverse_(factor_.size()) {
-  for (int j = pattern_.size(); j-- > 0;) {
-    const int diagonal = pattern_.column_start[j], end = pattern_.column_start[j + 1];
-    multiply_trailing_block(diagonal + 1, end);
-    double total = 1 / factor_[diagonal];
-    for (int p = diagonal + 1; p < end; p++) total -= factor_[p] * inverse_[p];
-    inverse_[diagonal] = total;
-  }
-}
-
-// For a column's rows S below the diagonal, at these positions: Z(S, j) = -Z(S, S) L(S, j).
-// All of Z(S, S) is on the pattern, and already known.
-void SelectedInverse::multiply_trailing_block(int begin, int end) {
-  const int* rows = pattern_.rows.data();
-  const double* l = factor_.data();
-  double* z = inverse_.data();
-  for (int a = begin; a < end; a++) {
-    const int k = rows[a], diagonal = pattern_.column_start[k], count = end - a - 1;
-    double total = z[diagonal] * l[a];
-    if (count > 8 && pattern_.column_start[k + 1] - diagonal - 1 == count) {  // the same rows
-      const auto column = Vector::Map(z + diagonal + 1, count);
-      total += column.dot(Vector::Map(l + a + 1, count));
-      Vector::Map(z + a + 1, count) -= l[a] * column;
-    } else {
-      const bool dense = pattern_.dense_from(diagonal, k);
-      for (int b = a + 1, p = diagonal; b < end; b++) {
-        if (dense) p = diagonal + rows[b] - k;
-        while (rows[p] != rows[b]) p++;
-        total += z[p] * l[b];
-        z[b] -= z[p] * l[a];
-      }
-    }
-    z[a] -= total;
-  }
+    : pattern_(factor.pattern()), factor_(factor.values()), inverse_(factor.half_log_determinant_gradient()) {
+  factor.pull_back(inverse_);
+  // An entry below the diagonal stands for two of H's, so only the diagonal has come out halved.
+  for (int j = 0; j < pattern_.size(); j++) inverse_[pattern_.column_start[j]] *= 2;
 }
 
 double SelectedInverse::quadratic_form(std::span<const int> variables, std::span<const double> values) {

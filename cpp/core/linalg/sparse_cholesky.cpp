@@ -51,6 +51,41 @@ bool SparseCholesky::factorize(std::span<const double> values) {
   return true;
 }
 
+void SparseCholesky::pull_back(std::vector<double>& gradient) const {
+  const FactorPattern& pattern = *pattern_;
+  double* x = work_.data();
+  for (int j = pattern.size(); j-- > 0;) {
+    const int begin = pattern.column_start[j], end = pattern.column_start[j + 1];
+    const double inverse = 1 / pivots_[j];
+    for (int p = begin + 1; p < end; p++) gradient[begin] -= factor_[p] * (x[pattern.rows[p]] = gradient[p] *= inverse);
+    x[j] = gradient[begin];
+    for (int r = pattern.row_start[j]; r < pattern.row_start[j + 1]; r++) {
+      const auto [column, position] = pattern.by_row[r];
+      const int count = pattern.column_start[column + 1] - position;
+      const int* rows = pattern.rows.data() + position;
+      const double *values = factor_.data() + position, weight = values[0] * pivots_[column];
+      double *adjoints = gradient.data() + position, total = 0;
+      if (count > 8 && pattern.dense_from(position, column)) {
+        total = Vector::Map(x + j, count).dot(Vector::Map(values, count));
+        Vector::Map(adjoints, count) -= weight * Vector::Map(x + j, count);
+      } else {
+        for (int i = 0; i < count; i++) {
+          total += x[rows[i]] * values[i];
+          adjoints[i] -= weight * x[rows[i]];
+        }
+      }
+      adjoints[0] -= total * pivots_[column];
+      gradient[pattern.column_start[column]] -= total * values[0];
+    }
+  }
+}
+
+std::vector<double> SparseCholesky::half_log_determinant_gradient() const {
+  std::vector<double> gradient(factor_.size());
+  for (int j = 0; j < pattern_->size(); j++) gradient[pattern_->column_start[j]] = 0.5 / pivots_[j];
+  return gradient;
+}
+
 Vector SparseCholesky::failed_direction() const {
   Vector direction = Vector::Zero(work_.size());
   work_.setZero();

@@ -30,6 +30,12 @@ class SparseCholesky {
   Vector multiply_root(const Vector& x) const;
   const Vector& pivots() const { return pivots_; }
 
+  // The factorisation's reverse sweep, at twice its cost. It turns a gradient in values() into one in H's lower
+  // triangle, at the same positions.
+  void pull_back(std::vector<double>& gradient) const;
+  // That of log det(H) / 2, in values().
+  std::vector<double> half_log_determinant_gradient() const;
+
   const FactorPattern& pattern() const { return *pattern_; }
   // L below the diagonal, and D on it.
   const std::vector<double>& values() const { return factor_; }

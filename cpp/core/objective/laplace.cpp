@@ -46,8 +46,9 @@ double Laplace::value(const Point& x) {
 double Laplace::value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) {
   const double result = value(x);
   if (!gradient_) {
-    gradient_ = Vector::Constant(size(), NAN);
-    if (std::isfinite(result)) branches_.current().marginal_gradient(*gradient_);
+    LaplaceSweeps& sweeps = branches_.current();
+    gradient_ = std::isfinite(result) ? sweeps.pull_back(1, {}, sweeps.factor().half_log_determinant_gradient())
+                                      : Vector::Constant(size(), NAN);
   }
   gradient = *gradient_;
   return result;

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <optional>
 
-#include "core/linalg/selected_inverse.hpp"
-
 namespace tmbpy {
 namespace {
 
@@ -23,8 +21,9 @@ std::vector<Slot> joined(std::vector<Slot> first, const std::vector<Slot>& secon
 
 // The work array has three parts of one size: the values, and their adjoints in the two reverse sweeps.
 struct LaplaceSweeps::Programs {
-  Programs(const Layout& layout, const Tape& tape) : fixed(layout.inputs(false)), random(layout.inputs(true)) {
-    const Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, layout.random_flags());
+  Programs(const Problem& problem, const Tape& tape)
+      : fixed(problem.layout().inputs(false)), random(problem.layout().inputs(true)) {
+    const Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, problem.layout().random_flags());
     const Derivatives derivatives = differentiate(parts, Order::hessian);
     objective = parts.output(0);
     broken_guards = parts.output(1);
@@ -52,7 +51,7 @@ struct LaplaceSweeps::Programs {
     hessian_sweep.emplace(newton, slot_count);
     const std::vector<Slot> wanted = is_quadratic ? fixed : joined(fixed, random);
     curvature_sweep.emplace(reverse(whole, curvature_shift, joined({objective}, hessian), wanted), slot_count);
-    if (!is_quadratic) mode_sweep.emplace(mode_program, slot_count);
+    if (!is_quadratic || problem.arguments().posterior) mode_sweep.emplace(mode_program, slot_count);
   }
 
   // The diagonal comes first, and is complete: an entry that no term touches reads a slot that stays zero.
@@ -83,7 +82,7 @@ struct LaplaceSweeps::Programs {
 
 LaplaceSweeps::LaplaceSweeps(const Problem& problem, std::shared_ptr<const Tape> tape)
     : tape_(std::move(tape)),
-      programs_(std::make_shared<Programs>(problem.layout(), *tape_)),
+      programs_(std::make_shared<Programs>(problem, *tape_)),
       factor_(programs_->pattern),
       hessian_(programs_->hessian.size()) {
   const Programs& p = *programs_;
@@ -139,25 +138,24 @@ bool LaplaceSweeps::factorize_damped(double damping) {
   return factor_.factorize(hessian_);
 }
 
-// The marginal is f + log det(H) / 2 at the mode. The first sweep differentiates that at a fixed u, since
-// d log det(H) = tr(H^-1 dH). The second adds the mode's movement, du = -H^-1 dg.
-void LaplaceSweeps::marginal_gradient(Eigen::Ref<Vector> gradient) {
+// The first sweep differentiates at a constant u. The second adds the mode's movement, du = -H^-1 dg.
+Vector LaplaceSweeps::pull_back(double in_value, const Vector& in_mode, std::vector<double> in_factor) {
   const Programs& p = *programs_;
-  const int size = static_cast<int>(p.random.size());
-  const SelectedInverse inverse(factor_);
-  for (int k = 0; k < std::ssize(p.hessian); k++)
-    memory_[p.curvature_shift + p.hessian[k]] = (k < size ? 0.5 : 1) * inverse.at_entry(k);
-  memory_[p.curvature_shift + p.objective] = 1;
+  factor_.pull_back(in_factor);
+  for (std::size_t k = 0; k < p.hessian.size(); k++)
+    memory_[p.curvature_shift + p.hessian[k]] = in_factor[p.pattern->entry_positions[k]];
+  memory_[p.curvature_shift + p.objective] = in_value;
   p.curvature_sweep->run(memory_);
-  for (int j = 0; j < gradient.size(); j++) gradient[j] = memory_[p.curvature_shift + p.fixed[j]];
-  if (p.is_quadratic) return;
+  const double *curvature_adjoints = &memory_[p.curvature_shift], *mode_adjoints = &memory_[p.mode_shift];
+  Vector gradient = gather(curvature_adjoints, p.fixed);
+  if (p.is_quadratic && in_mode.size() == 0) return gradient;
 
-  Vector pull(size);
-  for (int i = 0; i < size; i++) pull[i] = memory_[p.curvature_shift + p.random[i]];
+  Vector pull = p.is_quadratic ? Vector::Zero(in_mode.size()).eval() : gather(curvature_adjoints, p.random).eval();
+  if (in_mode.size() > 0) pull += in_mode;
   factor_.solve(pull);
-  for (int i = 0; i < size; i++) memory_[p.mode_shift + p.gradient[i]] = -pull[i];
+  for (int i = 0; i < pull.size(); i++) memory_[p.mode_shift + p.gradient[i]] = -pull[i];
   p.mode_sweep->run(memory_);
-  for (int j = 0; j < gradient.size(); j++) gradient[j] += memory_[p.mode_shift + p.fixed[j]];
+  return gradient + gather(mode_adjoints, p.fixed);
 }
 
 // The mode's sweep is the linear map v -> v' dg/dtheta, so its own reverse gives the columns of dg/dtheta.

@@ -35,7 +35,9 @@ class LaplaceSweeps {
   double refactoring_cost() const;
 
   // These need the mode as the latest point, and its H factorised.
-  void marginal_gradient(Eigen::Ref<Vector> gradient);
+  // The gradient in the fixed effects of a function of f, of the mode and of the factor's values, from its gradients in
+  // those three. `in_mode` may be empty for zero, and only a posterior may give one.
+  Vector pull_back(double in_value, const Vector& in_mode, std::vector<double> in_factor);
   Matrix mode_slopes() const;  // du/dtheta
 
   const Tape& tape() const { return *tape_; }

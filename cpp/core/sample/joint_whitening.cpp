@@ -7,32 +7,42 @@ namespace {
 
 // Secants over this many standard deviations suit the bulk of the posterior better than tangents would.
 constexpr double reach = 1.5;
-constexpr int most_fixed_for_bends = 16, trial_count = 24;
-// A dependence below this costs NUTS less than the terms that would remove it.
-constexpr double harmless_dependence = 1;
+constexpr int most_fixed_for_bends = 16, bulk_trials = 24;
+// A mismatch below this in the bulk costs NUTS less than the terms that would remove it.
+constexpr double harmless_mismatch = 1;
+// The tails are tried until the marginal has risen this much, as a Gaussian's has at 3.5 standard deviations.
+constexpr double tail_rise = 6;
+// A mismatch there of this much is a funnel that trajectories could not enter.
+constexpr double funnel_mismatch = 5;
 
-class Refiner {
+class Chooser {
  public:
-  Refiner(const FixedMap& fixed_map, Laplace& marginal, Joint& joint)
+  Chooser(const FixedMap& fixed_map, Laplace& marginal, Joint& joint)
       : fixed_map_(fixed_map),
         size_(fixed_map.size()),
         marginal_(marginal),
         joint_(joint),
-        best_(fixed_map, marginal) {}
+        lowest_(marginal.value(fixed_map.centre())),
+        best_(marginal, fixed_map.centre(), fixed_map.root()) {}
 
-  Whitening refine() {
+  std::vector<Whitening> choose() {
+    // Tapes of different branches order their factors differently, so those cannot be followed.
+    const bool one_factor = marginal_.problem()->first_tape()->guards.empty();
     make_trials();
-    dependence_ = dependence(best_);
-    if (!(dependence_ > harmless_dependence)) return best_;
-    Whitening spread = best_, bent = best_;
-    // Tapes of different branches order their factors differently.
-    if (marginal_.problem()->first_tape()->guards.empty()) spread.spreads = find_spreads();
-    if (size_ <= most_fixed_for_bends) bent.bends = find_bends();
-    consider(spread);
-    consider(bent);
-    bent.spreads = spread.spreads;
-    consider(bent);
-    return best_;
+    mismatch_ = mismatch(best_);
+    if (mismatch_.bulk > harmless_mismatch) {
+      ExpandedEffects spread = best_, bent = best_;
+      if (one_factor) spread.spreads = find_spreads();
+      if (size_ <= most_fixed_for_bends) bent.bends = find_bends();
+      consider(spread);
+      consider(bent);
+      bent.spreads = spread.spreads;
+      consider(bent);
+    }
+    std::vector<Whitening> maps;
+    if (!one_factor || mismatch_.tail < funnel_mismatch) maps.emplace_back(fixed_map_, marginal_.fixed(), best_);
+    if (one_factor) maps.emplace_back(fixed_map_, marginal_.fixed(), ExactEffects(marginal_));
+    return maps;
   }
 
  private:
@@ -41,50 +51,69 @@ class Refiner {
     double marginal_rise;
   };
 
+  struct Mismatch {
+    double bulk = 0;  // the root mean square
+    double tail = 0;  // the largest, for each random effect
+  };
+
   Vector fixed_at(const Vector& y) const { return fixed_map_.centre() + fixed_map_.root() * y; }
   Vector unit(int j) const { return Vector::Unit(size_, j); }
 
+  // With white noise for the random effects.
+  Trial trial_at(const Vector& head) {
+    Vector z(joint_.size());
+    random_.fill_normal(z);
+    z.head(size_) = head;
+    const double log_jacobian = fixed_map_.apply(head);
+    return {z, marginal_.value(fixed_map_.fixed()) - log_jacobian - lowest_};
+  }
+
   void make_trials() {
-    Random random({});
-    const double lowest = marginal_.value(fixed_map_.centre());
-    for (int i = 0; i < trial_count; i++) {
-      Vector z(joint_.size());
-      random.fill_normal(z);
-      z.head(size_) *= reach;
-      const double log_jacobian = fixed_map_.apply(z.head(size_));
-      const double rise = marginal_.value(fixed_map_.fixed()) - log_jacobian - lowest;
-      if (std::isfinite(rise)) trials_.push_back({z, rise});
+    Vector head(size_);
+    for (int i = 0; i < bulk_trials; i++) {
+      random_.fill_normal(head);
+      if (Trial trial = trial_at(reach * head); trial.marginal_rise < 10 * size_) bulk_.push_back(std::move(trial));
     }
+    for (int j = 0; j < size_; j++)
+      for (const double side : {1, -1})
+        for (double distance = 2.5; distance < 50; distance *= 1.25) {
+          Trial trial = trial_at(side * distance * unit(j));
+          if (!(trial.marginal_rise < tail_rise)) break;
+          tails_.push_back(std::move(trial));
+        }
   }
 
   // Under a perfect map, moving the fixed effects at a constant v changes the potential by just what it changes the
-  // marginal. This is the root mean square of the difference.
-  double dependence(Whitening& map) {
+  // marginal. A mismatch is the difference.
+  Mismatch mismatch(const ExpandedEffects& effects) {
+    Whitening map(fixed_map_, marginal_.fixed(), effects);
     Vector x;
     const auto potential = [&](const Vector& z) {
       const double log_jacobian = map.apply(z, x);
       return joint_.value(x) - log_jacobian;
     };
-    double total = 0;
-    for (auto [z, marginal_rise] : trials_) {
-      const double moved = potential(z);
-      z.head(size_).setZero();
-      const double gap = moved - potential(z) - marginal_rise;
-      total += gap * gap < 1e6 ? gap * gap : 1e6;  // past a divergence, or outside the support
-    }
-    return std::sqrt(total / static_cast<double>(trials_.size()));
+    const auto at = [&](Trial trial) {
+      const double moved = potential(trial.z);
+      trial.z.head(size_).setZero();
+      return std::fmin(std::abs(moved - potential(trial.z) - trial.marginal_rise), 1e10);  // finite outside the support
+    };
+    Mismatch found;
+    for (const Trial& trial : bulk_) found.bulk = std::hypot(found.bulk, at(trial) / std::sqrt(std::ssize(bulk_)));
+    for (const Trial& trial : tails_)
+      found.tail = std::max(found.tail, at(trial) / static_cast<double>(joint_.size() - size_));
+    return found;
   }
 
-  void consider(Whitening& candidate) {
-    const double found = dependence(candidate);
-    if (!(found < 0.7 * dependence_)) return;
+  void consider(const ExpandedEffects& candidate) {
+    const Mismatch found = mismatch(candidate);
+    if (!(found.bulk < 0.7 * mismatch_.bulk && found.tail < std::max(mismatch_.tail, 1.0))) return;
     best_ = candidate;
-    dependence_ = found;
+    mismatch_ = found;
   }
 
   std::optional<Matrix> find_spreads() {
     Matrix spreads = Matrix::Zero(std::ssize(marginal_.random()), size_);
-    for (int j = 0; j < spreads.cols(); j++)
+    for (int j = 0; j < size_; j++)
       for (const double step : {reach, -reach}) {
         const SparseCholesky* factor = marginal_.precision(fixed_at(step * unit(j)));
         if (!factor) return {};
@@ -100,8 +129,8 @@ class Refiner {
     return (gather(ends, marginal_.random()) / 2 - best_.conditional().mode) / (reach * reach);
   }
 
-  std::vector<Whitening::Bend> find_bends() {
-    std::vector<Whitening::Bend> bends;
+  std::vector<ExpandedEffects::Bend> find_bends() {
+    std::vector<ExpandedEffects::Bend> bends;
     std::vector<Vector> squares;
     for (int j = 0; j < size_; j++) {
       squares.push_back(curvature(unit(j)));
@@ -118,15 +147,17 @@ class Refiner {
   int size_;
   Laplace& marginal_;
   Joint& joint_;
-  Whitening best_;
-  double dependence_ = 0;
-  std::vector<Trial> trials_;
+  Random random_{{}};
+  double lowest_;
+  ExpandedEffects best_;
+  Mismatch mismatch_;
+  std::vector<Trial> bulk_, tails_;
 };
 
 }  // namespace
 
-Whitening joint_whitening(const FixedMap& fixed_map, Laplace& marginal, Joint& joint) {
-  return Refiner(fixed_map, marginal, joint).refine();
+std::vector<Whitening> joint_whitenings(const FixedMap& fixed_map, Laplace& marginal, Joint& joint) {
+  return Chooser(fixed_map, marginal, joint).choose();
 }
 
 }  // namespace tmbpy

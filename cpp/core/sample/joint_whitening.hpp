@@ -6,8 +6,8 @@
 
 namespace tmbpy {
 
-// Spreads and bends are measured around the marginal's mode, and each is kept only if it makes the random effects
-// clearly less dependent on the fixed ones. The result is the same on every run.
-Whitening joint_whitening(const FixedMap& fixed_map, Laplace& marginal, Joint& joint);
+// The maps worth trying, cheapest first: the best expansion, as judged at trial points that are the same on every run,
+// and then the exact map. The marginal must be anchored.
+std::vector<Whitening> joint_whitenings(const FixedMap& fixed_map, Laplace& marginal, Joint& joint);
 
 }  // namespace tmbpy

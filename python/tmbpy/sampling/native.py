@@ -1,6 +1,7 @@
 """Runs the core's chains in threads."""
 
 import contextlib
+import math
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
@@ -15,15 +16,30 @@ from tmbpy.sampling.trace import Trace
 from tmbpy.seeds import chain_seed
 
 _WHITENED_WARMUP = 200
+_STRAY_DIVERGENCES = 2
 # Chains take turns this long, so that they are about level whenever the user interrupts.
 _TURN_SECONDS = 0.05
 
 
-def run(
-    target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence], trace: Trace
-) -> int:
-    """Fills the trace, until the chains end or the user interrupts. Returns the longest warm-up."""
-    whitening = target.whitening if settings.metric == "auto" else None
+def run(target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence]) -> Trace:
+    """Until the chains end or the user interrupts. If they keep diverging, they begin again under a better map."""
+    *cheaper, last = target.whitenings if target.whitenings and settings.metric == "auto" else [None]
+    for whitening in cheaper:
+        trace = _attempt(target, settings, starts, seeds, whitening, _STRAY_DIVERGENCES)
+        if trace.divergences <= _STRAY_DIVERGENCES:
+            return trace
+    return _attempt(target, settings, starts, seeds, last, math.inf)
+
+
+def _attempt(
+    target: Target,
+    settings: Settings,
+    starts: Sequence[Array],
+    seeds: Sequence[np.random.SeedSequence],
+    whitening: _core.Whitening | None,
+    most_divergences: float,
+) -> Trace:
+    trace = Trace(target, settings.draws, seeds)
     options = _core.ChainOptions(
         warmup=(_WHITENED_WARMUP if whitening else STAN_WARMUP) if settings.warmup is None else settings.warmup,
         draws=settings.draws,
@@ -40,7 +56,7 @@ def run(
     waiting = deque(range(len(chains)))
 
     def work() -> None:
-        while True:
+        while trace.divergences <= most_divergences:
             try:
                 number = waiting.popleft()
             except IndexError:
@@ -60,7 +76,8 @@ def run(
                 chain.stop()
     for worker in workers:
         worker.result()
-    return max(chain.warmup for chain in chains)
+    trace.warmup = max(chain.warmup for chain in chains)
+    return trace
 
 
 def _watch(workers: Sequence[Future[None]], chains: Sequence[_core.Chain], settings: Settings, trace: Trace) -> None:
@@ -83,5 +100,5 @@ def _watch(workers: Sequence[Future[None]], chains: Sequence[_core.Chain], setti
         while going:
             going = running()
             bar.total = sum(chain.warmup + settings.draws * settings.thin for chain in chains)
-            bar.set_postfix(divergences=trace.statistics["diverging"].sum(), refresh=False)
+            bar.set_postfix(divergences=trace.divergences, refresh=False)
             bar.update(sum(chain.iteration for chain in chains) - bar.n)

@@ -31,7 +31,7 @@ _LOG_LIKELIHOOD_NAMES = ("log_lik", "log_likelihood")
 class Posterior:
     """Draws from a posterior, with their diagnostics. `print` it to see the verdict first."""
 
-    def __init__(self, target: Target, settings: Settings, trace: Trace, warmup: int, seconds: float) -> None:
+    def __init__(self, target: Target, settings: Settings, trace: Trace, seconds: float) -> None:
         self._problem: Problem = target.problem
         self._settings = settings
         kept = slice(None), slice(min(trace.lengths))
@@ -41,7 +41,7 @@ class Posterior:
         #: The sampler's statistics, under ArviZ's names: (chain, draw).
         self.sample_stats = {name: values[kept] for name, values in trace.statistics.items()}
         self.divergences = int(self.sample_stats["diverging"].sum())
-        self.warmup = warmup
+        self.warmup = trace.warmup
         #: All but compiling: recording, finding the mode, warm-up and sampling.
         self.seconds = seconds
         self.interrupted = self._values.shape[1] < settings.draws

@@ -17,7 +17,6 @@ from tmbpy.sampling import native, stan
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.sampling.settings import Engine, Metric, Settings
 from tmbpy.sampling.target import Target
-from tmbpy.sampling.trace import Trace
 
 
 def sample(
@@ -63,18 +62,17 @@ def sample(
 
     began = time.perf_counter()
     target = Target(Problem(inputs, dict(priors or {})), laplace)
-    for_starts, for_chains, for_effects = (part.spawn(chains) for part in np.random.SeedSequence(seed).spawn(3))
+    for_starts, for_chains = (part.spawn(chains) for part in np.random.SeedSequence(seed).spawn(2))
     if init is None:
         starts = [target.dispersed_start(np.random.default_rng(stream)) for stream in for_starts]
     else:
         starts = target.given_starts(init, chains)
-    trace = Trace(target, draws, for_effects)
-    warmup = (stan if engine == "stan" else native).run(target, settings, starts, for_chains, trace)
+    trace = (stan if engine == "stan" else native).run(target, settings, starts, for_chains)
     if not min(trace.lengths):
         raise KeyboardInterrupt("sampling was interrupted before every chain had a draw")
     trace.check_density()
 
-    posterior = Posterior(target, settings, trace, warmup, time.perf_counter() - began)
+    posterior = Posterior(target, settings, trace, time.perf_counter() - began)
     if found := posterior._quick_trouble():
         warnings.warn("; ".join(found), ConvergenceWarning, stacklevel=2)
     return posterior

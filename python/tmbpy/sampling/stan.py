@@ -66,12 +66,10 @@ def executable() -> Path:
     return built
 
 
-def run(
-    target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence], trace: Trace
-) -> int:
-    """Fills the trace. Returns the length of the warm-up."""
+def run(target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence]) -> Trace:
     model = require("cmdstanpy", 'engine="stan"').CmdStanModel(exe_file=executable())
-    warmup = STAN_WARMUP if settings.warmup is None else settings.warmup
+    trace = Trace(target, settings.draws, seeds)
+    trace.warmup = warmup = STAN_WARMUP if settings.warmup is None else settings.warmup
     with tempfile.TemporaryDirectory() as folder, _quiet():
         handover = Path(folder, "posterior")
         _core.write_handover(
@@ -108,7 +106,7 @@ def run(
         # From the files, whose names end in the chain's number, since cmdstanpy's result objects differ by version.
         for chain, file in enumerate(sorted(Path(folder).glob("*.csv"), key=lambda file: (len(file.name), file.name))):
             _read_chain(pd.read_csv(file, comment="#"), settings.thin, chain, trace)
-    return warmup
+    return trace
 
 
 def _read_chain(table: pd.DataFrame, thin: int, chain: int, trace: Trace) -> None:

@@ -32,9 +32,9 @@ class Target:
         marginal = problem.marginal()
         self.objective = marginal if self.marginalises or not problem.random.size else _core.Joint(problem.native)
 
-        #: All the parameters at the marginal posterior's mode, and the map that whitens the Gaussian there.
+        #: All the parameters at the marginal posterior's mode, and maps that whiten the posterior, cheapest first.
         self.mode: Array | None = None
-        self.whitening: _core.Whitening | None = None
+        self.whitenings: list[_core.Whitening] = []
         if optimum := _find_mode(problem, marginal):
             self._approximate(marginal, optimum)
         elif self.marginalises:
@@ -48,18 +48,18 @@ class Target:
             marginal.anchor_at(self.mode, predicts=True)
         fixed_map = _core.FixedMap(optimum.point.x, root, marginal)
         if isinstance(marginal, _core.Laplace) and isinstance(self.objective, _core.Joint):
-            self.whitening = _core.joint_whitening(fixed_map, marginal, self.objective)
+            self.whitenings = _core.joint_whitenings(fixed_map, marginal, self.objective)
         else:
-            self.whitening = _core.Whitening(fixed_map)
+            self.whitenings = [_core.Whitening(fixed_map)]
 
     def dispersed_start(self, rng: np.random.Generator) -> Array:
         """Twice as wide as the posterior in the fixed effects, so that R-hat has something to forget. Without a
         mode, within 2 of the start values, as in Stan."""
         for reach in (*0.7 ** np.arange(40), 0):
-            if self.whitening:
+            if self.whitenings:
                 noise = reach * rng.normal(size=len(self.sampled))
                 noise[: len(self.problem.fixed)] *= 2
-                start = self.whitening.apply(noise)
+                start = self.whitenings[0].apply(noise)
             else:
                 start = self.problem.native.start[self.sampled] + reach * rng.uniform(-2, 2, len(self.sampled))
             if Function(self.objective)(start):

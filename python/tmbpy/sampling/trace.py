@@ -33,10 +33,15 @@ class Trace:
         self._rngs = [np.random.default_rng(seed) for seed in seeds]
         self._spot_checks: dict[tuple[int, bool], tuple[Array, float]] = {}
 
+        self.warmup = 0
         self.lengths = [0] * len(seeds)
         self.values = np.empty((*shape, quantities.size))
         self.statistics: dict[str, Any] = {name: np.zeros(shape, kind) for name, kind in STATISTICS.items()}
         self.log_weights = np.zeros(shape)
+
+    @property
+    def divergences(self) -> int:
+        return int(np.count_nonzero(self.statistics["diverging"]))
 
     def extend(self, chain: int, points: Array, statistics: Mapping[str, Array]) -> None:
         """`points` has a draw in each column."""
