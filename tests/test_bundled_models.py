@@ -36,6 +36,14 @@ def test_the_start_values_avoid_the_false_mode():
     assert tmbpy.fit("fluctuating_selection", data).nll < expected
 
 
+@pytest.mark.parametrize("model", ["fluctuating_selection", "fluctuating_selection_var"])
+def test_a_fit_from_poor_start_values_leaves_the_false_mode(model):
+    data = {**reference("fluctuating_selection_two_modes"), "vary_alpha": 0}
+    start = {"mu_alpha": 2, "mu_theta": 20, "mu_omega": 3.5, "log_sigma_theta": np.log(20), "x_theta": 0}
+    assert tmbpy.Objective(model, data, start).fn() > 3020
+    assert tmbpy.fit(model, data, start).nll == pytest.approx(tmbpy.fit(model, data).nll, abs=1e-6)
+
+
 def test_years_may_have_any_numbering_and_order():
     shuffled = SIMULATED.assign(year=SIMULATED["year"] + 1954.0).sample(frac=1, random_state=1)
     fit = tmbpy.fit("fluctuating_selection", shuffled)

@@ -235,7 +235,7 @@ def test_the_exact_map_has_exact_gradients(template):
     """)
     problem = tmbpy.problem.Problem(tmbpy.inputs.Inputs.of(model, {"y": [0, 3, 1, 9, 4, 2]}), {})
     target = tmbpy.sampling.target.Target(problem, laplace=False)
-    options = tmbpy._core.ChainOptions(300, 100, 1, 10, 0.999, True, 0)
+    options = tmbpy._core.ChainOptions(3000, 100, 1, 10, 0.999, True, 0)
     for whitening in target.whitenings:
         _, statistics = tmbpy._core.Chain(target.objective, whitening, target.mode, options, [1]).advance(60)
         assert statistics["acceptance_rate"].mean() > 0.995

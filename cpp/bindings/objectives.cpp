@@ -43,6 +43,7 @@ void bind_objectives(py::module_& module) {
   py::classh<Laplace, Objective>(module, "Laplace")
       .def(py::init<ProblemPointer>(), WithoutGil())
       .def("conditional", &Laplace::conditional, WithoutGil())
+      .def("improve_mode", &Laplace::improve_mode, WithoutGil())
       .def("anchor_at", &Laplace::anchor_at, py::arg("point"), py::arg("predicts"), WithoutGil())
       .def(
           "draw",

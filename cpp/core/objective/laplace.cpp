@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "core/objective/challenge.hpp"
+
 namespace tmbpy {
 
 Laplace::Laplace(std::shared_ptr<const Problem> problem)
@@ -78,6 +80,16 @@ void Laplace::anchor_at(const Point& point, bool predicts) {
     anchor_ = std::make_shared<ConditionalGaussian>(
         predicts ? *conditional(x) : ConditionalGaussian{x, gather(point_, random_), {}, *factor});
   anchored_ = true;
+}
+
+bool Laplace::improve_mode(const Point& x) {
+  if (!std::isfinite(value(x))) return false;
+  value_.reset();  // the sweeps leave the mode
+  const auto lower = challenge_mode(branches_, random_, point_, Vector::Map(problem()->start().data(), point_.size()));
+  if (!lower) return false;
+  best_mode_ = gather(*lower, random_);
+  best_value_ = INFINITY;
+  return true;
 }
 
 double Laplace::draw(const Point& x, Vector noise, Vector& point) {

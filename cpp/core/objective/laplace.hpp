@@ -39,6 +39,8 @@ class Laplace : public Objective {
   // modes, that makes a value depend on earlier ones. After this it always starts from the mode found at this complete
   // point or, with `predicts`, from its first-order prediction.
   void anchor_at(const Point& point, bool predicts);
+  // Whether a search from elsewhere finds a lower inner mode. If so, that becomes the warm start.
+  bool improve_mode(const Point& x);
   // Fills `point` with a draw from the conditional Gaussian, made from white noise. Returns its log importance weight.
   double draw(const Point& x, Vector noise, Vector& point);
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.optimize
 from numpy.typing import NDArray
 
+from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.errors import StartError
 from tmbpy.fitting.curvature import Curvature, measure, rough_scales
@@ -15,7 +16,7 @@ from tmbpy.fitting.function import Function, Point
 _POLISHED = 1e-16
 _CONVERGED = 1e-6
 _SAME_CURVATURE = 1e-8
-_MOST_ROUNDS, _MOST_RESTARTS, _MOST_SCANNED = 12, 4, 10
+_MOST_ROUNDS, _MOST_RESTARTS, _MOST_SCANNED, _MOST_MODE_CHANGES = 12, 4, 10, 10
 _SCAN = np.arange(-12, 13, 2)
 
 
@@ -41,11 +42,22 @@ class Optimum:
 
 @np.errstate(over="ignore", invalid="ignore")  # an objective with no minimum runs off to infinity
 def minimise(function: Function, start: Array) -> Optimum:
-    point = function(function.clip(start))
+    objective, start = function.objective, function.clip(start)
+    optimum = _minimise_from(function, start, start)
+    # Each change of mode lowers the joint objective, though only at the fixed effects where it is made.
+    for _ in range(_MOST_MODE_CHANGES):
+        if not (isinstance(objective, _core.Laplace) and objective.improve_mode(optimum.point.x)):
+            break
+        optimum = _minimise_from(function, optimum.point.x, start)
+    return optimum
+
+
+def _minimise_from(function: Function, start: Array, origin: Array) -> Optimum:
+    point = function(start)
     if not point:
         reason = function.objective.failure() or "the gradient is not finite"
         raise StartError(f"the objective cannot be evaluated at the start values: {reason}")
-    origin, optimum = point.x, _descend(function, point)
+    optimum = _descend(function, point)
     # A variance or a correlation can run onto a plateau, where no gradient leads back, while the other parameters are
     # still far off. Once those have settled it gets another chance.
     for _ in range(_MOST_RESTARTS):

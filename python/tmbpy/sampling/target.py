@@ -43,7 +43,7 @@ class Target:
     def _approximate(self, marginal: _core.Objective, optimum: Optimum) -> None:
         self.mode = marginal.complete(optimum.point.x)
         # A triangular root keeps each coordinate close to one parameter, so warm-up can correct them one by one.
-        root = scipy.linalg.rq(optimum.curvature.axes)[0]
+        root = np.asarray(scipy.linalg.rq(optimum.curvature.axes)[0], float)
         if isinstance(marginal, _core.Laplace):
             marginal.anchor_at(self.mode, predicts=True)
         fixed_map = _core.FixedMap(optimum.point.x, root, marginal)
