@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/graph/interpreter.hpp"
+#include "core/program/colouring.hpp"
 #include "core/program/derive.hpp"
 #include "core/run/executable.hpp"
 #include "harness.hpp"
@@ -137,9 +138,8 @@ void check_gradient(const Case& c, const InstructionSet& set, const std::string&
   expect_all_near(&memory[derivatives.gradient], c.gradient, where + "gradient");
 }
 
-void check_higher_orders(const Case& c, const InstructionSet& set, const std::string& where) {
-  const Cut parts = cut(c.graph, {c.result}, c.varies);
-  const Derivatives derivatives = differentiate(parts, Order::hessian);
+void check_higher_orders(const Case& c, const Cut& parts, const Derivatives& derivatives, const InstructionSet& set,
+                         const std::string& where) {
   Program whole = parts.setup;
   whole.append(derivatives.program);
   const Slot shift = derivatives.slot_count;
@@ -180,10 +180,13 @@ const Test sweeps("derivatives through third order equal CppAD's", [] {
   for (unsigned seed = 0; seed < model_count; seed++) {
     const Case c(seed);
     const std::string where = "seed " + std::to_string(seed) + ", ";
+    const Cut parts = cut(c.graph, {c.result}, c.varies);
     check_interpreter(c, where);
     for (const InstructionSet& set : instruction_sets()) {
       check_gradient(c, set, where + set.name + ": ");
-      check_higher_orders(c, set, where + set.name + ": ");
+      check_higher_orders(c, parts, differentiate(parts, Order::hessian), set, where + set.name + ": ");
+      check_higher_orders(c, parts, Colouring(parts).with_hessian(differentiate(parts, Order::gradient)), set,
+                          where + set.name + ", by colouring: ");
     }
   }
 });

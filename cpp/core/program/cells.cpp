@@ -105,8 +105,11 @@ class CellFinder {
       const auto [link, negated] = links_.back();
       links_.pop_back();
       owner_[link] = inside_sum;
-      const auto add_term = [&](NodeId term, bool minus) {
-        if (is_private(term, sum) && is_long_sum(term)) {
+      const auto add_term = [&](NodeId term, bool minus, bool is_running_total) {
+        // An output's first few terms would otherwise stay together, and tie unrelated parts of the model.
+        const bool is_link =
+            is_long_sum(term) || (is_running_total && kind == Cell::Kind::output && facts_[term].terms > 1);
+        if (is_private(term, sum) && is_link) {
           links_.push_back({term, minus});
         } else {
           const int cell = open({target, term, kind, minus});
@@ -114,8 +117,8 @@ class CellFinder {
         }
       };
       const auto [op, a, b] = graph_[link];
-      if (op != Op::neg) add_term(b, negated != (op == Op::sub));
-      add_term(a, negated != (op == Op::neg));
+      if (op != Op::neg) add_term(b, negated != (op == Op::sub), false);
+      add_term(a, negated != (op == Op::neg), true);
     }
   }
 

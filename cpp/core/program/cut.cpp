@@ -215,6 +215,7 @@ Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vecto
 
   Cut result;
   result.input_count = graph.input_count();
+  result.output_count = static_cast<Slot>(outputs.size());
   result.varies = input_varies;
   result.varies.resize(input_varies.size() + outputs.size(), 1);
   result.rank.resize(result.varies.size());

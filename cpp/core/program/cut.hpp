@@ -12,12 +12,13 @@ namespace tmbpy {
 struct Cut {
   Program setup;  // what depends on no varying input
   Program main;
-  Slot input_count = 0;
+  Slot input_count = 0, output_count = 0;
   // By slot. `rank` is the order in which the template computed the values.
   std::vector<char> varies;
   std::vector<NodeId> rank;
 
   Slot output(int position) const { return input_count + position; }
+  bool is_output(Slot slot) const { return slot >= input_count && slot < output(output_count); }
   Slot slot_count() const { return static_cast<Slot>(varies.size()); }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/graph/symbolic.hpp"
+#include "core/program/colouring.hpp"
 #include "core/program/edge_pushing.hpp"
 
 namespace tmbpy {
@@ -82,7 +83,12 @@ Derivatives differentiate(const Cut& cut, Order order) {
   std::vector<LocalDerivatives> local(backward.batches.size());
   for (std::size_t i = 0; i < local.size(); i++)
     backward.batches[i] = gradient_batch(cut, backward.batches[i], order == Order::hessian ? &local[i] : nullptr);
-  if (order == Order::hessian) result.hessian = push_edges(cut, local, backward, result.slot_count);
+  if (order == Order::hessian) {
+    const Colouring colouring(cut);
+    auto hessian = push_edges(cut, local, colouring.cost(backward), backward, result.slot_count);
+    if (!hessian) return colouring.with_hessian(differentiate(cut, Order::gradient));
+    result.hessian = std::move(*hessian);
+  }
   result.program.append(backward);
   return result;
 }

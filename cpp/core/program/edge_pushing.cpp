@@ -85,13 +85,16 @@ class EdgePusher {
     outputs_.push_back({batch, derivative.node, second, std::move(terms)});
   }
 
-  std::vector<HessianEntry> eliminate_stored_values() {
+  std::optional<std::vector<HessianEntry>> eliminate_stored_values(double budget) {
     // The template's own order. Going level by level keeps hoisted values alive together, which fills W in.
     std::vector<Slot> order;
     for (Slot slot = cut_.input_count; slot < cut_.slot_count(); slot++)
       if (cut_.varies[slot]) order.push_back(slot);
     std::ranges::stable_sort(order, {}, [&](Slot slot) { return cut_.rank[slot]; });
-    for (auto value = order.rbegin(); value != order.rend(); ++value) eliminate(*value);
+    for (auto value = order.rbegin(); value != order.rend(); ++value) {
+      eliminate(*value);
+      if (static_cast<double>(products_.size()) > budget) return {};
+    }
 
     std::vector<HessianEntry> hessian;
     for (Slot row = 0; row < cut_.input_count; row++)
@@ -207,16 +210,16 @@ class EdgePusher {
 
 }  // namespace
 
-std::vector<HessianEntry> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local, Program& backward,
-                                     Slot& slot_count) {
+std::optional<std::vector<HessianEntry>> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local,
+                                                    double budget, Program& backward, Slot& slot_count) {
   EdgePusher pusher(cut, slot_count);
   for (int batch = 0; batch < static_cast<int>(local.size()); batch++) {
     const int lanes = backward.batches[batch].lanes;
     for (const auto& derivative : local[batch].first) pusher.add_local(batch, lanes, derivative, false);
     for (const auto& derivative : local[batch].second) pusher.add_local(batch, lanes, derivative, true);
   }
-  std::vector<HessianEntry> hessian = pusher.eliminate_stored_values();
-  pusher.emit(backward);
+  auto hessian = pusher.eliminate_stored_values(budget);
+  if (hessian) pusher.emit(backward);
   return hessian;
 }
 

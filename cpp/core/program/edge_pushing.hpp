@@ -5,6 +5,7 @@
 // left of W is the Hessian. This is done once, on the pattern, and yields a program of products.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/program/derive.hpp"
@@ -22,7 +23,8 @@ struct LocalDerivatives {
 };
 
 // Gives the batches of `backward` outputs for their `local` derivatives, and appends the products to it.
-std::vector<HessianEntry> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local, Program& backward,
-                                     Slot& slot_count);
+// Gives up once there are more products than `budget`.
+std::optional<std::vector<HessianEntry>> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local,
+                                                    double budget, Program& backward, Slot& slot_count);
 
 }  // namespace tmbpy

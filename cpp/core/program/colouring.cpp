@@ -1,0 +1,89 @@
+#include "core/program/colouring.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace tmbpy {
+namespace {
+
+// Each colour has its own copy of the work array, and a block counts as dense.
+constexpr std::size_t most_colours = 12;
+
+class DisjointSets {
+ public:
+  explicit DisjointSets(Slot size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
+
+  Slot find(Slot member) {
+    while (parent_[member] != member) member = parent_[member] = parent_[parent_[member]];
+    return member;
+  }
+
+  // The smallest member stands for a set, so that an input does if there is one.
+  void join(Slot a, Slot b) {
+    const Slot first = find(a), second = find(b);
+    parent_[std::max(first, second)] = std::min(first, second);
+  }
+
+ private:
+  std::vector<Slot> parent_;
+};
+
+Batch set_to_one(std::vector<Slot> slots) {
+  Batch batch;
+  batch.lanes = static_cast<int>(slots.size());
+  batch.out.push_back({batch.kernel.constant(1), std::make_shared<Index>(std::move(slots))});
+  return batch;
+}
+
+}  // namespace
+
+// A cell joins what it reads and what it writes, except that the outputs, which are only sums, join nothing.
+Colouring::Colouring(const Cut& cut) : blocks_(cut.input_count) {
+  DisjointSets sets(cut.slot_count());
+  for (const Batch& batch : cut.main.batches) {
+    const Column* first = cut.is_output(batch.out[0][0]) ? nullptr : &batch.out[0];
+    for (const Column& input : batch.in) {
+      if (!cut.varies[input[0]]) continue;
+      for (int lane = 0; first && lane < batch.lanes; lane++) sets.join((*first)[lane], input[lane]);
+      if (!first) first = &input;
+    }
+  }
+  for (Slot input = 0; input < cut.input_count; input++) {
+    if (!cut.varies[input]) continue;
+    std::vector<Slot>& block = blocks_[sets.find(input)];
+    block.push_back(input);
+    colours_ = std::max(colours_, block.size());
+  }
+}
+
+double Colouring::cost(const Program& gradient) const {
+  if (colours_ > most_colours) return INFINITY;
+  double accesses = 0;
+  for (const auto [batch, begin, end] : gradient.schedule)
+    accesses +=
+        static_cast<double>((gradient.batches[batch].in.size() + gradient.batches[batch].out.size()) * (end - begin));
+  return 0.4 * static_cast<double>(colours_) * accesses;
+}
+
+Derivatives Colouring::with_hessian(Derivatives derivatives) const {
+  const Program gradient = derivatives.program;
+  const Slot size = derivatives.slot_count;
+  for (std::size_t colour = 0; colour < colours_; colour++) {
+    const Slot shift = std::exchange(derivatives.slot_count, derivatives.slot_count + size);
+    std::vector<Slot> seeded, seeds, rows;
+    for (const std::vector<Slot>& block : blocks_) {
+      if (colour >= block.size()) continue;
+      seeds.push_back(shift + seeded.emplace_back(derivatives.gradient + block[colour]));
+      for (std::size_t k = colour; k < block.size(); k++)
+        derivatives.hessian.push_back({rows.emplace_back(block[k]), block[colour], shift + block[k]});
+    }
+    const int lanes = static_cast<int>(seeds.size());
+    derivatives.program.append({{set_to_one(std::move(seeds))}, {{0, 0, lanes}}});
+    derivatives.program.append(reverse(gradient, shift, seeded, rows));
+  }
+  return derivatives;
+}
+
+}  // namespace tmbpy
