@@ -65,7 +65,6 @@ def test_processes_can_compile_one_template_at_once(source):
         ("PARAMETER(alpha);\nreturn alpah;", "alpah"),
         ("PARAMETER(a);\nDATA_SPARSE_MATRIX(Q);\nreturn a;", "does not support DATA_SPARSE_MATRIX"),
         ("PARAMETER(a); vector<int> k(2);\nvector<Type> v = k;\nreturn a;", ""),  # found deep inside Eigen
-        ("PARAMETER(a);", "return"),
     ],
 )
 def test_a_compiler_error_starts_with_the_users_file_line_and_message(source, body, message):
@@ -75,6 +74,12 @@ def test_a_compiler_error_starts_with_the_users_file_line_and_message(source, bo
     first_line = str(caught.value).splitlines()[0]
     assert first_line.startswith(f"{path}:4: error: ")
     assert message in first_line
+
+
+def test_a_forgotten_return_is_an_error(source):
+    """GCC finds it when compiling, and Clang when running."""
+    with pytest.raises(tmbpy.TmbpyError, match=r"\.cpp:\d+: .*return"):
+        tmbpy.Objective(source("PARAMETER(a);"), {})
 
 
 def test_a_file_that_is_no_template_says_so(tmp_path):

@@ -10,6 +10,8 @@ extern "C" void __ubsan_handle_divrem_overflow_abort(void*, void*, void*) {
   fail_without_unwinding("an integer is divided by zero");
 }
 
+extern "C" void __ubsan_handle_missing_return(void*) { fail_without_unwinding("a function ends without a return"); }
+
 extern "C" void __ubsan_handle_out_of_bounds_abort(void*, void* index) {
   char message[80];
   std::snprintf(message, sizeof message, "index %d is out of range for a C array",

@@ -20,11 +20,12 @@ COMMON_FLAGS = (
     *("-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-ffp-contract=off"),
     *("-DNDEBUG", "-D_GLIBCXX_ASSERTIONS", "-isystem", str(resources.INCLUDE)),
 )
-# A template runs once for a fit, so more optimisation would cost more than it saves. -g1 keeps the line numbers.
+# A template runs once for a fit, so more optimisation would cost more than it saves.
+# -g1 keeps the line numbers, in a format that older addr2line reads correctly from Clang too.
 # The sanitiser's checks call our runtime, not its own library.
 TEMPLATE_FLAGS = (
-    *("-O1", "-g1", "-fno-optimize-sibling-calls"),
-    *("-fsanitize=integer-divide-by-zero,bounds", "-fno-sanitize-recover=all"),
+    *("-O1", "-gdwarf-4", "-g1", "-fno-optimize-sibling-calls"),
+    *("-fsanitize=integer-divide-by-zero,bounds,return", "-fno-sanitize-recover=all"),
 )
 RUNTIME_FLAGS = ("-O2",)
 
