@@ -181,3 +181,14 @@ def test_the_printout_leads_with_the_verdict(two_levels):
     assert second.endswith("1 fixed, 2 random")
     assert [row.split() for row in table[:3]] == [["estimate", "std_error"], ["mu", "2", "1"], ["total", "4", "1.4142"]]
     assert table[3] == "summary() also has u"
+
+
+def test_forgetting_to_mark_many_random_effects_is_refused_at_once(two_levels):
+    with pytest.raises(tmbpy.TooLargeError, match=r"100001 free fixed effects.*`random`"):
+        tmbpy.fit(two_levels, {"y": np.zeros(100_000)}, random=[])
+
+
+def test_a_hessian_too_large_to_build_is_refused_at_once(template):
+    model = template("PARAMETER_VECTOR(u, 50000); RANDOM_EFFECT(u); return (u * u).sum() + exp(u.sum());")
+    with pytest.raises(tmbpy.TooLargeError, match="inside a nonlinear function"):
+        tmbpy.fit(model, {})

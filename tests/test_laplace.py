@@ -6,6 +6,7 @@ import scipy.optimize
 import scipy.stats
 from pytest import approx  # noqa: PT013
 
+import cases
 import tmbpy
 
 
@@ -95,6 +96,12 @@ def test_the_inner_search_leaves_a_maximum_and_crosses_negative_curvature(templa
     )
     objective = tmbpy.Objective(model, {}, {"u": [0, 0.01, -50]})
     assert objective.fn() == approx(1.5 * np.log(8 * 4 / (2 * np.pi)))
+
+
+def test_one_subjects_long_step_does_not_strand_the_inner_search():
+    """A full step takes one subject of these to where the Runge-Kutta scheme is unstable."""
+    case = cases.make("ode", seed=3)
+    assert np.isfinite(tmbpy.Objective(case.template, case.data, case.parameters, random=case.random).fn())
 
 
 def test_a_branch_on_random_effects_is_followed_to_their_mode(template):

@@ -108,7 +108,7 @@ def test_posteriors_equal_the_exact_ones(name, laplace, engine):
 
 @both_modes
 def test_the_truths_ranks_are_uniform(laplace):
-    assert min(calibration.uniformity(200, laplace).values()) > 1e-3
+    assert min(calibration.uniformity(600, laplace).values()) > 1e-3
 
 
 @pytest.mark.parametrize("seed", range(3))

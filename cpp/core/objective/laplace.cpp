@@ -13,10 +13,10 @@ Laplace::Laplace(std::shared_ptr<const Problem> problem)
       random_(problem->layout().inputs(true)),
       point_(Vector::Map(problem->start().data(), std::ssize(problem->start()))) {}
 
-bool Laplace::search_from(const Vector& start) {
+bool Laplace::search_from(const Vector& start, Pace pace) {
   scatter(start, random_, point_);
   if (anchored_) branches_.current().start_with_factor(anchor_ ? &anchor_->precision : nullptr);
-  mode_ = point_.hasNaN() ? Mode{ModeStatus::not_finite} : find_mode(branches_, random_, point_);
+  mode_ = point_.hasNaN() ? Mode{ModeStatus::not_finite} : find_mode(branches_, random_, point_, pace);
   return mode_.status == ModeStatus::converged;
 }
 
@@ -33,7 +33,8 @@ double Laplace::value(const Point& x) {
   gradient_.reset();
   scatter(x, fixed_, point_);
   const bool warm = anchored_ ? search_from_anchor(x) : best_mode_.size() > 0 && search_from(best_mode_);
-  if (!warm && !search_from(gather(problem()->start(), random_))) return *(value_ = NAN);
+  const auto start = gather(problem()->start(), random_);
+  if (!warm && !search_from(start) && !search_from(start, Pace::short_steps)) return *(value_ = NAN);
 
   const LaplaceSweeps& sweeps = branches_.current();
   const double log_volume = static_cast<double>(random_.size()) * std::log(2 * std::numbers::pi);

@@ -45,7 +45,7 @@ class Laplace : public Objective {
   double draw(const Point& x, Vector noise, Vector& point);
 
  private:
-  bool search_from(const Vector& start);
+  bool search_from(const Vector& start, Pace pace = Pace::newton);
   bool search_from_anchor(const Point& x);
 
   Branches<LaplaceSweeps> branches_;

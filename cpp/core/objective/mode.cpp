@@ -18,8 +18,8 @@ constexpr double costly_factor = 2.5;
 
 class ModeFinder {
  public:
-  ModeFinder(Branches<LaplaceSweeps>& branches, const std::vector<int>& random, Vector& point)
-      : branches_(branches), random_(random), point_(point) {}
+  ModeFinder(Branches<LaplaceSweeps>& branches, const std::vector<int>& random, Vector& point, Pace pace)
+      : branches_(branches), random_(random), point_(point), pace_(pace) {}
 
   Mode find() {
     reuses_factor_ = sweeps().is_quadratic() || sweeps().refactoring_cost() > costly_factor;
@@ -119,12 +119,19 @@ class ModeFinder {
     return failed(ModeStatus::not_positive_definite);
   }
 
+  // A damped Hessian can be nearly singular, so its steps are always limited.
+  double first_length() const {
+    if (pace_ == Pace::newton && factor_ != Factor::damped) return 1;
+    const double largest = (step_.array().abs() / (1 + gather(point_, random_).array().abs())).maxCoeff();
+    return std::min(1.0, (pace_ == Pace::newton ? 1 : 0.2) / largest);
+  }
+
   // Backtracks along step_, on which f falls at the rate `descent`. Restores the point if that fails.
   bool search(double descent, Order order) {
     const bool too_short_to_judge = descent < rounding_floor || step_is_below_resolution();
     const double before = value_, noise = 1e-13 * (1 + std::abs(before));
     origin_ = point_;
-    double length = 1;
+    double length = first_length();
     for (int attempt = 0; attempt < most_backtracks; attempt++) {
       for (Eigen::Index i = 0; i < step_.size(); i++) point_[random_[i]] = origin_[random_[i]] + length * step_[i];
       const bool finite = point_.allFinite() && evaluate(order);
@@ -147,6 +154,7 @@ class ModeFinder {
   Branches<LaplaceSweeps>& branches_;
   const std::vector<int>& random_;
   Vector& point_;
+  Pace pace_;
   Vector gradient_, step_, origin_, downhill_;
   double value_ = 0, damping_ = 0;
   double decrement_ = INFINITY, exact_decrement_ = INFINITY, log_determinant_ = NAN;
@@ -158,8 +166,8 @@ class ModeFinder {
 
 }  // namespace
 
-Mode find_mode(Branches<LaplaceSweeps>& branches, const std::vector<int>& random, Vector& point) {
-  return ModeFinder(branches, random, point).find();
+Mode find_mode(Branches<LaplaceSweeps>& branches, const std::vector<int>& random, Vector& point, Pace pace) {
+  return ModeFinder(branches, random, point, pace).find();
 }
 
 }  // namespace tmbpy

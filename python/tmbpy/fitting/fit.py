@@ -11,7 +11,7 @@ import pandas as pd
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import ConvergenceWarning, InputError, listed
+from tmbpy.errors import ConvergenceWarning, InputError, TooLargeError, listed
 from tmbpy.fitting import uncertainty
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.optimiser import Optimum, minimise
@@ -20,6 +20,8 @@ from tmbpy.inputs import Bounds, Inputs, Named
 from tmbpy.model import ModelLike
 from tmbpy.problem import Problem
 from tmbpy.tables import brief, quantity_table
+
+_MOST_FIXED = 10_000
 
 
 def fit(
@@ -41,6 +43,11 @@ def fit(
     if bounded := [name for name in problem.inputs.bounds if problem.blocks[name].random]:
         raise InputError(f"bounds names the random effect {bounded[0]!r}, but a fit integrates over all its values")
     native, fixed = problem.native, problem.fixed
+    if fixed.size > _MOST_FIXED:
+        raise TooLargeError(
+            f"the model has {fixed.size} free fixed effects, and a fit, whose Hessian in them is dense, takes at most "
+            f"{_MOST_FIXED}; should some be in `random`?"
+        )
     function = Function(problem.marginal(), native.lower[fixed], native.upper[fixed])
     result = Fit(problem, function, minimise(function, native.start[fixed]))
     if not result.converged:

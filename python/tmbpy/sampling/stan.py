@@ -56,7 +56,7 @@ def executable() -> Path:
                 model = cmdstanpy.CmdStanModel(
                     stan_file=Path(folder, "bridge.stan"),
                     user_header=str(Path(folder, "external.hpp")),
-                    cpp_options={"LDLIBS_LANG": "-ldl"},
+                    cpp_options={"LDLIBS_LANG": "-ldl"} | _own_compiler(cmdstan),
                 )
             except ValueError as error:
                 raise CompileError(
@@ -64,6 +64,11 @@ def executable() -> Path:
                 ) from None
             Path(shutil.copy(model.exe_file, scratch)).replace(built)
     return built
+
+
+def _own_compiler(cmdstan: Path) -> dict[str, str]:
+    """conda-forge's CmdStan links only with the compiler beside it, whether or not its environment is active."""
+    return {"CXX": str(compiler) for compiler in cmdstan.parent.glob("*-conda-*-c++")}
 
 
 def run(target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence]) -> Trace:

@@ -7,7 +7,7 @@ import scipy.linalg
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, StartError, suggestion
+from tmbpy.errors import InputError, StartError, TooLargeError, suggestion
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.optimiser import Optimum, minimise
 from tmbpy.inputs import Named, convert_all
@@ -29,16 +29,20 @@ class Target:
             raise InputError(
                 f"there is nothing to sample: the model has no free {'fixed effects' if laplace else 'parameters'}"
             )
-        marginal = problem.marginal()
-        self.objective = marginal if self.marginalises or not problem.random.size else _core.Joint(problem.native)
+        self.objective = problem.marginal() if self.marginalises else _core.Joint(problem.native)
 
         #: All the parameters at the marginal posterior's mode, and maps that whiten the posterior, cheapest first.
         self.mode: Array | None = None
         self.whitenings: list[_core.Whitening] = []
-        if optimum := _find_mode(problem, marginal):
+        if problem.fixed.size > _MOST_WHITENED:
+            return
+        try:
+            marginal = problem.marginal() if problem.random.size and not self.marginalises else self.objective.clone()
+            optimum = minimise(Function(marginal), problem.native.start[problem.fixed])
+        except (StartError, TooLargeError):
+            return
+        if optimum.is_strict_minimum:
             self._approximate(marginal, optimum)
-        elif self.marginalises:
-            self.objective = problem.marginal()  # without the failed search's warm start
 
     def _approximate(self, marginal: _core.Objective, optimum: Optimum) -> None:
         self.mode = marginal.complete(optimum.point.x)
@@ -46,6 +50,8 @@ class Target:
         root = np.asarray(scipy.linalg.rq(optimum.curvature.axes)[0], float)
         if isinstance(marginal, _core.Laplace):
             marginal.anchor_at(self.mode, predicts=True)
+        if self.marginalises:
+            self.objective = marginal
         fixed_map = _core.FixedMap(optimum.point.x, root, marginal)
         if isinstance(marginal, _core.Laplace) and isinstance(self.objective, _core.Joint):
             self.whitenings = _core.joint_whitenings(fixed_map, marginal, self.objective)
@@ -93,16 +99,6 @@ class Target:
     def _start_error(self, where: str) -> StartError:
         reason = self.objective.failure() or "its gradient is not finite"
         return StartError(f"the posterior cannot be evaluated {where}: {reason}")
-
-
-def _find_mode(problem: Problem, marginal: _core.Objective) -> Optimum | None:
-    if marginal.size > _MOST_WHITENED:
-        return None
-    try:
-        optimum = minimise(Function(marginal), problem.native.start[problem.fixed])
-    except StartError:
-        return None
-    return optimum if optimum.is_strict_minimum else None
 
 
 def _inside_bounds(problem: Problem, name: str, value: Array) -> bool:
