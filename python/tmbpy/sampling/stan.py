@@ -68,7 +68,8 @@ def executable() -> Path:
 
 def _own_compiler(cmdstan: Path) -> dict[str, str]:
     """conda-forge's CmdStan links only with the compiler beside it, whether or not its environment is active."""
-    return {"CXX": str(compiler) for compiler in cmdstan.parent.glob("*-conda-*-c++")}
+    compiler = next(cmdstan.parent.glob("*-conda-*-c++"), None)
+    return {"CXX": str(compiler)} if compiler else {}
 
 
 def run(target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence]) -> Trace:
