@@ -32,9 +32,9 @@ def ranks(replicate: int, laplace: bool) -> dict[str, int]:
     return {name: int(np.ravel((draws[name][0] < value).sum(axis=0))[0]) for name, value in truth.items()}
 
 
-def uniformity(replicates: int, laplace: bool) -> dict[str, float]:
+def uniformity(replicates: range, laplace: bool) -> dict[str, float]:
     """A chi-squared test's p-value for the first element of each parameter."""
-    results = [ranks(replicate, laplace) for replicate in range(replicates)]
+    results = [ranks(replicate, laplace) for replicate in replicates]
     bins = {name: [result[name] * BINS // (KEPT + 1) for result in results] for name in results[0]}
     return {name: scipy.stats.chisquare(np.bincount(values, minlength=BINS)).pvalue for name, values in bins.items()}
 
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--replicates", type=int, default=2000)
     replicates = parser.parse_args().replicates
     for laplace in (False, True):
-        values = uniformity(replicates, laplace)
+        values = uniformity(range(replicates), laplace)
         print("Laplace" if laplace else "full   ", *(f"{name} p={p:.3f} " for name, p in values.items()), flush=True)
 
 
