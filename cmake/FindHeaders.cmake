@@ -1,11 +1,11 @@
-# find_headers(<target> ...) defines an interface target for a header-only library, and <target>_DIR. A system copy wins if it is recent
-# enough; otherwise the copy comes from the build requirements in pyproject.toml.
+# find_headers(<target> ...) defines an interface target for a header-only library, and <target>_DIR.
+# A system copy wins if its version suits; otherwise the copy comes from the build requirements in pyproject.toml.
 
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -c "import sys; print(*filter(None, sys.path), sep=';', end='')"
   OUTPUT_VARIABLE python_paths COMMAND_ERROR_IS_FATAL ANY)
 
-function(is_recent result directory)
+function(version_suits result directory)
   file(STRINGS "${directory}/${arg_VERSION_HEADER}" lines REGEX "${arg_VERSION_PATTERN}")
   set(parts "")
   foreach(line IN LISTS lines)
@@ -21,9 +21,9 @@ endfunction()
 function(find_headers target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION_HEADER;VERSION_PATTERN;MINIMUM;BELOW;SYSTEM_SUFFIX;PYPI_SUFFIX" "")
   # Nothing is cached, since pip's build environment is gone by the next build.
-  find_path(directory "${arg_VERSION_HEADER}" PATH_SUFFIXES ${arg_SYSTEM_SUFFIX} VALIDATOR is_recent NO_CACHE)
+  find_path(directory "${arg_VERSION_HEADER}" PATH_SUFFIXES ${arg_SYSTEM_SUFFIX} VALIDATOR version_suits NO_CACHE)
   find_path(directory "${arg_VERSION_HEADER}" PATHS ${python_paths} PATH_SUFFIXES ${arg_PYPI_SUFFIX}
-            VALIDATOR is_recent NO_DEFAULT_PATH NO_CACHE REQUIRED)
+            VALIDATOR version_suits NO_DEFAULT_PATH NO_CACHE REQUIRED)
   message(STATUS "${target}: ${directory}")
   add_library(${target} INTERFACE)
   target_include_directories(${target} SYSTEM INTERFACE "${directory}")

@@ -61,10 +61,9 @@ class Fit:
     def __init__(self, problem: Problem, function: Function, optimum: Optimum) -> None:
         self._problem = problem
         objective, point, curvature = function.objective, optimum.point, optimum.curvature
-        #: Whether this is a strict minimum: a vanishing gradient, and a positive definite Hessian off the bounds.
-        self.converged = optimum.is_strict_minimum
-        #: Why not, in the parameters' names; empty if it is.
-        self.diagnosis = "; ".join(faults(optimum, problem.fixed_labels))
+        #: Why this is not a strict minimum, in the parameters' names; empty if it is one.
+        self.diagnosis = "; ".join(faults(optimum, problem.fixed_labels, objective.value(point.x)))
+        self.converged = not self.diagnosis
         self.on_bounds = list(compress(problem.fixed_labels, curvature.on_bounds))
         self.evaluations = function.evaluations
 

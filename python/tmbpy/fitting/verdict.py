@@ -1,5 +1,6 @@
 """Says, in the user's names, why an optimum cannot be trusted."""
 
+import math
 from collections.abc import Sequence
 from itertools import compress
 
@@ -10,8 +11,8 @@ from tmbpy.errors import listed
 from tmbpy.fitting.optimiser import Optimum
 
 
-def faults(optimum: Optimum, labels: Sequence[str]) -> list[str]:
-    """Empty exactly if the optimum is a strict minimum."""
+def faults(optimum: Optimum, labels: Sequence[str], value_again: float) -> list[str]:
+    """Empty for a strict minimum whose value comes out the same when it is computed again."""
     curvature = optimum.curvature
 
     def names(chosen: NDArray[np.bool_]) -> str:
@@ -32,4 +33,6 @@ def faults(optimum: Optimum, labels: Sequence[str]) -> list[str]:
         )
     if curvature.null.size:
         found.append(f"the Hessian is singular: {names(curvature.involved(curvature.null))} cannot be told apart")
+    if not math.isclose(value_again, optimum.point.value, rel_tol=1e-9, abs_tol=1e-4):
+        found.append("the random effects have several modes here, and the value depends on which is found")
     return found

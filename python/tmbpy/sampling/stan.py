@@ -88,22 +88,20 @@ def run(target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequ
         for name, path in {"library": resources.CORE_LIBRARY, "handover": handover}.items():
             data |= {name: list(os.fsencode(path)), f"{name}_length": len(os.fsencode(path))}
         try:
-            (
-                model.sample(
-                    data,
-                    chains=settings.chains,
-                    parallel_chains=settings.workers,
-                    seed=int(seeds[0].generate_state(1)[0] >> 1),
-                    inits=[{"point": start} for start in starts],
-                    iter_warmup=warmup,
-                    iter_sampling=settings.draws * settings.thin,  # thinned below, so that no divergence is lost
-                    adapt_engaged=warmup > 0,
-                    adapt_delta=settings.target_accept if warmup else None,
-                    max_treedepth=settings.max_depth,
-                    sig_figs=17,
-                    output_dir=folder,
-                    show_progress=settings.shows_progress,
-                )
+            model.sample(
+                data,
+                chains=settings.chains,
+                parallel_chains=settings.workers,
+                seed=int(seeds[0].generate_state(1)[0] >> 1),
+                inits=[{"point": start} for start in starts],
+                iter_warmup=warmup,
+                iter_sampling=settings.draws * settings.thin,  # thinned below, so that no divergence is lost
+                adapt_engaged=warmup > 0,
+                adapt_delta=settings.target_accept if warmup else None,
+                max_treedepth=settings.max_depth,
+                sig_figs=17,
+                output_dir=folder,
+                show_progress=settings.shows_progress,
             )
         except RuntimeError as error:
             printed = "".join(file.read_text(errors="replace") for file in Path(folder).glob("*.txt"))
