@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/objective/jacobian.hpp"
 #include "core/record/conform.hpp"
 
 namespace tmbpy {
@@ -29,24 +30,12 @@ void JointSweeps::run(const Point& x) {
   programs_->gradient.run(memory_);
 }
 
-// Each column is the reverse sweep of one entry of the gradient.
 Matrix JointSweeps::hessian() const {
   std::vector<Slot> inputs(size_), gradient(size_);
   std::iota(inputs.begin(), inputs.end(), 0);
   std::iota(gradient.begin(), gradient.end(), programs_->derivatives.gradient);
-  const Slot shift = programs_->slot_count;
-  Slot slot_count = 2 * shift;
-  const Executable sweep(reverse(programs_->derivatives.program, shift, gradient, inputs), slot_count);
-  Memory memory = memory_;
-  sweep.install(memory);
-
-  Matrix columns(size_, size_);
-  for (int j = 0; j < size_; j++) {
-    memory[shift + gradient[j]] = 1;
-    sweep.run(memory);
-    memory[shift + gradient[j]] = 0;
-    columns.col(j) = Vector::Map(&memory[shift], size_);
-  }
+  const Matrix columns =
+      transposed_jacobian(programs_->derivatives.program, programs_->slot_count, memory_, gradient, inputs);
   return (columns + columns.transpose()) / 2;
 }
 

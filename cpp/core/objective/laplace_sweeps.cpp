@@ -4,13 +4,10 @@
 #include <cmath>
 #include <optional>
 
+#include "core/objective/jacobian.hpp"
+
 namespace tmbpy {
 namespace {
-
-std::vector<Slot> shifted(std::vector<Slot> slots, Slot by) {
-  for (Slot& slot : slots) slot += by;
-  return slots;
-}
 
 std::vector<Slot> joined(std::vector<Slot> first, const std::vector<Slot>& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -161,21 +158,9 @@ Vector LaplaceSweeps::pull_back(double in_value, const Vector& in_mode, std::vec
 // The mode's sweep is the linear map v -> v' dg/dtheta, so its own reverse gives the columns of dg/dtheta.
 Matrix LaplaceSweeps::mode_slopes() const {
   const Programs& p = *programs_;
-  const std::vector<Slot> seeds = shifted(p.fixed, p.mode_shift), results = shifted(p.gradient, p.mode_shift);
-  const Slot shift = p.slot_count;
-  Slot slot_count = 2 * shift;
-  const Executable transposed(reverse(p.mode_program, shift, seeds, results), slot_count);
-  Memory memory = memory_;
-  transposed.install(memory);
-
-  Matrix slopes(results.size(), seeds.size());
-  for (int j = 0; j < slopes.cols(); j++) {
-    memory[shift + seeds[j]] = 1;
-    transposed.run(memory);
-    memory[shift + seeds[j]] = 0;
-    for (int i = 0; i < slopes.rows(); i++) slopes(i, j) = -memory[shift + results[i]];
-    factor_.solve(slopes.col(j));
-  }
+  Matrix slopes = -transposed_jacobian(p.mode_program, p.slot_count, memory_, shifted(p.fixed, p.mode_shift),
+                                       shifted(p.gradient, p.mode_shift));
+  for (int j = 0; j < slopes.cols(); j++) factor_.solve(slopes.col(j));
   return slopes;
 }
 

@@ -68,9 +68,7 @@ Program reverse(const Program& program, Slot shift, const std::vector<Slot>& see
   Program result = prune(program, SlotSet(shift, seeded));
   for (Batch& batch : result.batches) batch = reverse_batch(batch, shift);
   std::ranges::reverse(result.schedule);
-  std::vector<Slot> wanted_adjoints = wanted;
-  for (Slot& slot : wanted_adjoints) slot += shift;
-  return prune(result, SlotSet(2 * shift, wanted_adjoints));
+  return prune(result, SlotSet(2 * shift, shifted(wanted, shift)));
 }
 
 Derivatives differentiate(const Cut& cut, Order order) {

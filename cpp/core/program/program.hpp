@@ -28,6 +28,11 @@ struct Column {
   Column shifted(NodeId other, Slot by) const { return {other, index, shift + by}; }
 };
 
+inline std::vector<Slot> shifted(std::vector<Slot> slots, Slot by) {
+  for (Slot& slot : slots) slot += by;
+  return slots;
+}
+
 struct DataColumn {
   NodeId node;
   std::shared_ptr<const std::vector<double>> values;
