@@ -94,7 +94,8 @@ def test_plots_show_the_draws_and_the_prior(posterior):
 
 
 def test_compare_tabulates_three_methods_that_agree(two_levels):
-    comparison = tmbpy.compare(two_levels, {"y": Y}, seed=1)
+    comparison = tmbpy.compare(two_levels, {"y": Y}, random=iter(["u"]), seed=1)
+    assert comparison.laplace.laplace
     assert comparison.agree
     assert str(comparison).startswith("The full and the Laplace posterior agree")
     assert list(comparison.table.loc["mu"]) == approx([3, (2 / 3) ** 0.5] * 3, abs=0.06)

@@ -37,6 +37,7 @@ def compare(
     if "laplace" in options:
         raise InputError("compare samples both with and without `laplace`")
     model = compile(model)
+    random = None if random is None else name_list(random)  # an iterator would serve only the first run
     began = time.perf_counter()
     mle = fit(model, data, parameters, random=random, map=map, bounds=bounds)
     seconds = time.perf_counter() - began
