@@ -28,14 +28,14 @@ include_directories(cpp)
 
 # The core needs no Python.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/core/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "tile_runner\\.cpp$")
+list(FILTER core_sources EXCLUDE REGEX "(tile_runner|dense_loops)\\.cpp$")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC eigen Threads::Threads ${CMAKE_DL_LIBS})
 
 function(add_tile_runner name)
-  add_library(tiles_${name} OBJECT cpp/core/run/tile_runner.cpp)
+  add_library(tiles_${name} OBJECT cpp/core/run/tile_runner.cpp cpp/core/linalg/dense_loops.cpp)
   target_link_libraries(tiles_${name} PRIVATE xsimd)
-  target_compile_definitions(tiles_${name} PRIVATE TMBPY_TILE_RUNNER=run_tiles_${name})
+  target_compile_definitions(tiles_${name} PRIVATE TMBPY_TILE_RUNNER=run_tiles_${name} TMBPY_DENSE_LOOPS=loops_${name})
   target_compile_options(tiles_${name} PRIVATE -O3 ${ARGN})
   target_sources(core PRIVATE $<TARGET_OBJECTS:tiles_${name}>)
 endfunction()

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "core/processor.hpp"
 
 namespace tmbpy {
 
@@ -14,9 +15,8 @@ const std::vector<InstructionSet>& instruction_sets() {
   static const std::vector<InstructionSet> sets = [] {
     std::vector<InstructionSet> found;
 #ifdef TMBPY_X86_RUNNERS
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd"))
-      found.push_back({"avx512", run_tiles_avx512});
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) found.push_back({"avx2", run_tiles_avx2});
+    if (has_avx512()) found.push_back({"avx512", run_tiles_avx512});
+    if (has_avx2()) found.push_back({"avx2", run_tiles_avx2});
 #endif
     found.push_back({"baseline", run_tiles_baseline});
     return found;
