@@ -27,7 +27,7 @@ add_compile_definitions(_REENTRANT EIGEN_MPL2_ONLY)
 include_directories(cpp)
 
 # The core needs no Python.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/core/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/math/*.cpp cpp/core/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "(tile_runner|dense_loops)\\.cpp$")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC eigen Threads::Threads ${CMAKE_DL_LIBS})
@@ -62,7 +62,7 @@ target_link_libraries(tmbpy PRIVATE core)
 # Templates are compiled on the user's machine, so the wheel carries their headers and the runtime's source.
 install(TARGETS _core tmbpy DESTINATION tmbpy)
 install(FILES cpp/stan/bridge.stan cpp/stan/external.hpp cpp/stan/density.h DESTINATION tmbpy/stan)
-install(DIRECTORY cpp/abi cpp/model/ "${cppad_DIR}/cppad" "${eigen_DIR}/Eigen" DESTINATION tmbpy/include)
+install(DIRECTORY cpp/abi cpp/math cpp/model/ "${cppad_DIR}/cppad" "${eigen_DIR}/Eigen" DESTINATION tmbpy/include)
 install(DIRECTORY models DESTINATION tmbpy)
 
 if(TMBPY_TESTS)

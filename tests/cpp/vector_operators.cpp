@@ -4,9 +4,9 @@
 #include <optional>
 #include <random>
 
-#include "core/math/scalar.hpp"
 #include "core/run/executable.hpp"
 #include "harness.hpp"
+#include "math/scalar.hpp"
 
 namespace {
 

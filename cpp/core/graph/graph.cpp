@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/math/scalar.hpp"
+#include "math/scalar.hpp"
 
 namespace tmbpy {
 

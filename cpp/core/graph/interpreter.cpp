@@ -2,23 +2,9 @@
 
 #include <utility>
 
-#include "core/graph/pullback.hpp"
-#include "core/math/scalar.hpp"
+#include "math/number.hpp"
 
 namespace tmbpy {
-namespace {
-
-struct Number {
-  double value;
-
-  Number number(double x) const { return {x}; }
-  Number apply(Op op, Number other = {}) const { return {evaluate(op, value, other.value)}; }
-  Number operator-() const { return {-value}; }
-  Number operator+(Number other) const { return {value + other.value}; }
-  Number operator*(Number other) const { return {mulz(value, other.value)}; }
-};
-
-}  // namespace
 
 Interpreter::Interpreter(const Graph& graph, const std::vector<NodeId>& roots, std::span<const double> inputs)
     : graph_(graph), values_(graph.size()), adjoints_(graph.size()), waiting_(graph.count_uses(roots)) {
@@ -52,9 +38,9 @@ std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
     const double adjoint = std::exchange(adjoints_[id], 0);
     if (op == Op::input) entries.push_back({a, adjoint});
     if (is_leaf(op)) continue;
-    const auto [to_a, to_b] = pullback<Number>(op, {adjoint}, {values_[a]}, {values_[b]}, {values_[id]});
-    adjoints_[a] += to_a.value;
-    adjoints_[b] += to_b.value;
+    const auto [to_a, to_b] = pullback<Absorbing<double>>(op, {adjoint}, {values_[a]}, {values_[b]}, {values_[id]});
+    adjoints_[a] += to_a.x;
+    adjoints_[b] += to_b.x;
     for (const NodeId operand : {a, b})
       if (--waiting_[operand] == 0) stack.push_back(operand);
   }

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/graph/pullback.hpp"
-#include "core/math/scalar.hpp"
+#include "math/pullback.hpp"
+#include "math/scalar.hpp"
 
 namespace tmbpy {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <xsimd/xsimd.hpp>
 
-#include "abi/gamma.hpp"
-#include "core/math/scalar.hpp"
+#include "math/gamma.hpp"
+#include "math/scalar.hpp"
 
 namespace tmbpy::simd {
 

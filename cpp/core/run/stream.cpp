@@ -1,7 +1,7 @@
 #include "core/run/stream.hpp"
 
-#include "core/math/scalar.hpp"
 #include "core/run/scaled_output.hpp"
+#include "math/scalar.hpp"
 
 namespace tmbpy {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/math/scalar.hpp"
 #include "core/run/scaled_output.hpp"
+#include "math/scalar.hpp"
 
 namespace tmbpy {
 

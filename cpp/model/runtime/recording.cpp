@@ -1,9 +1,7 @@
 #include "runtime/recording.hpp"
 
-#include <array>
 #include <optional>
 
-#include "abi/gamma.hpp"
 #include "runtime/run.hpp"
 #include "runtime/tape_reader.hpp"
 #include "tmbpy/objective.hpp"
@@ -16,9 +14,9 @@ class Extension : public CppAD::atomic_four<double> {
  public:
   Extension() : atomic_four("tmbpy") {}
 
-  Taped record(std::size_t call, const Taped& argument, double value) {
+  Taped record(std::size_t call, const Taped& a, const Taped& b, double value) {
     value_ = value;
-    argument_[0] = argument;
+    argument_ = {a, b};
     (*this)(call, argument_, result_);
     return result_[0];
   }
@@ -39,7 +37,7 @@ class Extension : public CppAD::atomic_four<double> {
   }
 
   double value_ = 0;
-  std::array<Taped, 1> argument_, result_;
+  std::vector<Taped> argument_, result_{Taped()};
 };
 
 Extension& extension() {
@@ -78,14 +76,7 @@ bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool
   return held;
 }
 
-Taped special(Op op, const Taped& x, double value) {
-  return Variable(x) ? extension().record(static_cast<std::size_t>(op), x, value) : value;
-}
-
 }  // namespace
-
-double stirling_error(double x) { return x > 0 ? gamma::stirling_error(x, 0) : NAN; }
-Taped stirling_error(const Taped& x) { return special(Op::stirling_error, x, stirling_error(peek(x))); }
 
 void start_recording() {
   extension();
@@ -119,7 +110,7 @@ void discard_recording() {
 }
 
 Taped host_variable(std::int32_t node, double value) {
-  return extension().record(first_host_node_call + node, recording->anchor[0], value);
+  return extension().record(first_host_node_call + node, recording->anchor[0], recording->anchor[0], value);
 }
 
 void add_log_prior(const Taped& log_density) { recording->log_prior += log_density; }
@@ -131,6 +122,20 @@ void derive(const char* name, const Shaped<Taped>& value) {
 }
 
 }  // namespace tmbpy::model
+
+tmbpy::model::Taped tmbpy::apply(Op op, const model::Taped& a, const model::Taped& b) {
+  switch (op) {
+    case Op::add: return a + b;
+    case Op::sub: return a - b;
+    case Op::mul: return a * b;
+    case Op::div: return a / b;
+    case Op::neg: return -a;
+    default: break;
+  }
+  if (op == Op::mulz && (IdenticalZero(a) || IdenticalZero(b))) return 0;
+  const double value = evaluate(op, model::peek(a), model::peek(b));
+  return Variable(a) || Variable(b) ? model::extension().record(static_cast<std::size_t>(op), a, b, value) : value;
+}
 
 namespace CppAD {
 
@@ -165,6 +170,6 @@ Taped Var2Par(const Taped& x) { return Value(x); }
 Taped CondExpGt(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLt(b, a, yes, no); }
 Taped CondExpGe(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLe(b, a, yes, no); }
 
-Taped lgamma(const Taped& x) { return tmbpy::model::special(Op::lgamma, x, std::lgamma(peek(x))); }
+Taped lgamma(const Taped& x) { return apply(Op::lgamma, x, x); }
 
 }  // namespace CppAD

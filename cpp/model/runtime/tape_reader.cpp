@@ -78,14 +78,14 @@ class Reader {
     return operation(Op::add, taken, operation(Op::mulz, operation(Op::sub, constant(1), result), operand()));
   }
 
-  // The arguments are the atomic function's name, the call's id, the counts of results and operands, the operand.
+  // The arguments are the atomic function's name, the call's id, the counts of results and operands, two operands.
   std::int32_t next_extension() {
     const std::size_t call = tape_.operator_arg_get(argument_ + 1);
     argument_ += 4;
-    const std::int32_t a = operand();
+    const std::int32_t a = operand(), b = operand();
     if (call >= first_host_node_call) return static_cast<std::int32_t>(call - first_host_node_call);
     const auto op = static_cast<Op>(call);
-    return operation(op, a, is_binary(op) ? constant(0) : a);  // the second operand is an order of derivative
+    return operation(op, a, is_binary(op) ? b : a);
   }
 
   std::int32_t operand() { return nodes_[tape_.operator_arg_get(argument_++)]; }

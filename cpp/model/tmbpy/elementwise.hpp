@@ -23,10 +23,18 @@ using Element = std::conditional_t<is_container<T>, ContainerElement<T>, T>;
 template <class T>
 constexpr bool is_taped = std::is_same_v<Element<T>, Taped>;
 
+template <class Widest, class... Others>
+struct Wider {
+  using type = Widest;
+};
+template <class Widest, class Next, class... Others>
+struct Wider<Widest, Next, Others...>
+    : Wider<std::conditional_t<std::is_convertible_v<Next, Widest>, Widest, Next>, Others...> {};
+
 // The scalar that a mix of arguments is computed in. It does not exist unless all are numeric.
 template <class... Arguments>
-using Common = std::enable_if_t<((is_taped<Arguments> || std::is_arithmetic_v<Element<Arguments>>) && ...),
-                                std::conditional_t<(is_taped<Arguments> || ...), Taped, double>>;
+using Common =
+    std::enable_if_t<(is_scalar<Element<Arguments>> && ...), typename Wider<double, Element<Arguments>...>::type>;
 
 template <class... Arguments>
 using Elementwise =

@@ -7,8 +7,10 @@ namespace tmbpy::model {
 
 inline constexpr double log_sqrt_two_pi = 0.918938533204672741780329736406;
 
-double stirling_error(double x);
-Taped stirling_error(const Taped& x);
+template <class Type>
+Type stirling_error(const Type& x) {
+  return apply(Op::stirling_error, x, Type(0));
+}
 
 // lgamma(a + x) - lgamma(a), without the cancellation at large `a` that optimisers mistake for a better fit.
 template <class Type>

@@ -3,6 +3,8 @@
 
 #include <limits>
 
+#include "abi/special.hpp"
+#include "math/number.hpp"
 #include "tmbpy/checks.hpp"
 
 namespace CppAD {
@@ -33,8 +35,18 @@ AD<double> lgamma(const AD<double>&);
 #include <cppad/cppad.hpp>
 
 namespace tmbpy::model {
+
 using Taped = CppAD::AD<double>;
-}
+
+template <class T>
+constexpr bool is_scalar = std::is_arithmetic_v<T> || std::is_same_v<T, Taped> || is_number<T>;
+
+}  // namespace tmbpy::model
+
+namespace tmbpy {
+// Records any operator, whether CppAD has it or not.
+model::Taped apply(Op op, const model::Taped& a, const model::Taped& b);
+}  // namespace tmbpy
 
 namespace Eigen {
 

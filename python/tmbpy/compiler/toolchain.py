@@ -58,8 +58,12 @@ class Toolchain:
             if self.runtime.exists():
                 return
             self.prelude.write_text('#include "tmbpy/prelude.hpp"\n')
-            sources = sorted(resources.INCLUDE.glob("runtime/*.cpp"))
-            (scratch / "runtime.cpp").write_text("".join(f'#include "runtime/{file.name}"\n' for file in sources))
+            sources = [
+                file for folder in ("math", "runtime") for file in sorted((resources.INCLUDE / folder).glob("*.cpp"))
+            ]
+            (scratch / "runtime.cpp").write_text(
+                "".join(f'#include "{file.parent.name}/{file.name}"\n' for file in sources)
+            )
             jobs: dict[str, tuple[str | Path, ...]] = {
                 f"{self.prelude.name}.gch": (*TEMPLATE_FLAGS, "-x", "c++-header", self.prelude),
                 self.runtime.name: (*RUNTIME_FLAGS, "-c", scratch / "runtime.cpp"),  # last: it marks the folder as done
@@ -92,7 +96,11 @@ def _link_flags(command: tuple[str, ...]) -> tuple[str, ...]:
 
 @functools.cache
 def _identity(command: tuple[str, ...]) -> str:
-    own = [file for folder in ("abi", "runtime", "tmbpy") for file in sorted((resources.INCLUDE / folder).iterdir())]
+    own = [
+        file
+        for folder in ("abi", "math", "runtime", "tmbpy")
+        for file in sorted((resources.INCLUDE / folder).rglob("*.?pp"))
+    ]
     others = [resources.INCLUDE / name for name in ("TMB.hpp", "cppad/configure.hpp", "Eigen/src/Core/util/Macros.h")]
     # Clang rejects a precompiled header whose sources have been reinstalled, even unchanged.
     stamps = [str(file.stat().st_mtime_ns) for file in others]

@@ -14,6 +14,6 @@ inline double mulz(double a, double b) {
 }
 
 // An operator of one operand ignores `b`.
-double evaluate(Op op, double a, double b);
+[[gnu::const]] double evaluate(Op op, double a, double b);
 
 }  // namespace tmbpy

@@ -1,10 +1,8 @@
-#include "core/math/scalar.hpp"
+#include "math/scalar.hpp"
 
 #include <math.h>
 
-#include <numbers>
-
-#include "abi/gamma.hpp"
+#include "math/gamma.hpp"
 
 namespace tmbpy {
 namespace {
@@ -29,7 +27,7 @@ double cotangent_derivative(double angle, int order) {
 double polygamma(double x, int order) {
   if (order >= gamma::orders) return NAN;
   if (x >= 0) return gamma::polygamma(x, order);
-  const double fraction = x - std::round(x), pi = std::numbers::pi;
+  const double fraction = x - std::round(x), pi = M_PI;
   if (fraction == 0) return NAN;
   const double mirrored = gamma::polygamma(1 - x, order);
   return (order % 2 ? -mirrored : mirrored) - gamma::power(pi, order + 1) * cotangent_derivative(pi * fraction, order);

@@ -1,7 +1,7 @@
 // The derivative of each operator, written once and at first order. Higher orders apply it again.
 #pragma once
 
-#include <numbers>
+#include <cmath>
 #include <utility>
 
 #include "abi/operators.hpp"
@@ -15,7 +15,7 @@ std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) 
   const T zero = g.number(0), one = g.number(1);
   const auto inverse = [&](const T& x) { return one.apply(Op::div, x); };
   const auto first = [&](const T& slope) { return std::pair{g * slope, zero}; };
-  const auto bell = [&] { return g.number(2 * std::numbers::inv_sqrtpi) * (-(a * a)).apply(Op::exp); };
+  const auto bell = [&] { return g.number(M_2_SQRTPI) * (-(a * a)).apply(Op::exp); };
   switch (op) {
     case Op::input:
     case Op::constant:

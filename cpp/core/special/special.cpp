@@ -1,0 +1,7 @@
+#include "core/special/special.hpp"
+
+namespace tmbpy {
+
+const abi::Function* special_function(abi::Special) { return nullptr; }
+
+}  // namespace tmbpy

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "abi/function.hpp"
+#include "abi/special.hpp"
+
+namespace tmbpy {
+
+const abi::Function* special_function(abi::Special which);
+
+}  // namespace tmbpy

@@ -1,0 +1,203 @@
+// Truncated Taylor polynomials. They differentiate code whose steps depend on its arguments, such as a series
+// that is summed until it converges, which a tape cannot follow.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include "abi/function.hpp"
+#include "math/number.hpp"
+
+namespace tmbpy {
+
+// A product of up to three variables, in ascending order.
+struct Monomial {
+  int degree = 0;
+  int factors[abi::highest_order] = {};
+};
+
+// The order of a polynomial's coefficients: by degree, and then as in a dictionary.
+template <class Visit>
+constexpr void for_monomials(int variables, int order, Visit visit) {
+  visit(Monomial{});
+  for (int degree = 1; degree <= order; degree++)
+    for (int i = 0; i < variables; i++)
+      for (int j = i; j < (degree > 1 ? variables : i + 1); j++)
+        for (int k = j; k < (degree > 2 ? variables : j + 1); k++) visit(Monomial{degree, {i, j, k}});
+}
+
+constexpr int monomial_count(int variables, int order) {
+  return order == 0 ? 1 : monomial_count(variables, order - 1) * (variables + order) / order;
+}
+
+// `coefficient(k)` and `offset(i)` give values of type T.
+template <class T, class Coefficient, class Offset>
+T polynomial(int variables, int order, Coefficient coefficient, Offset offset) {
+  T total(0);
+  int position = 0;
+  for_monomials(variables, order, [&](const Monomial& monomial) {
+    T power(1);
+    for (int i = 0; i < monomial.degree; i++) power = power * offset(monomial.factors[i]);
+    total = total + apply(Op::mulz, coefficient(position++), power);
+  });
+  return total;
+}
+
+template <int Variables, int Order>
+struct Jet : Number<Jet<Variables, Order>> {
+  static constexpr int variables = Variables, order = Order, size = monomial_count(Variables, Order);
+
+  Jet(double constant = 0) : coefficients{constant} {}
+  Jet(double at, int variable) : coefficients{at} {
+    if constexpr (Order > 0) coefficients[1 + variable] = 1;
+  }
+
+  double value() const { return coefficients[0]; }
+  // The jet less its value.
+  Jet offset() const {
+    Jet rest = *this;
+    rest.coefficients[0] = 0;
+    return rest;
+  }
+  bool is_constant() const {
+    for (int k = 1; k < size; k++)
+      if (coefficients[k] != 0) return false;
+    return true;
+  }
+
+  // f(this), from the Taylor coefficients of f at this value.
+  Jet compose(const std::array<double, Order + 1>& series) const {
+    const Jet step = offset();
+    Jet total = step.map([&](double x) { return mulz(x, series[Order]); });
+    for (int k = Order - 1; k > 0; k--) total = (total + series[k]).template times<true>(step);
+    total.coefficients[0] = series[0];
+    return total;
+  }
+
+  [[gnu::always_inline]] Jet apply(Op op, double other) const {
+    if (op == Op::mul || op == Op::div) return map([&](double x) { return op == Op::mul ? x * other : x / other; });
+    Jet sum = *this;
+    sum.coefficients[0] += op == Op::add ? other : -other;
+    return sum;
+  }
+
+  [[gnu::always_inline]] Jet apply(Op op, const Jet& other) const {
+    switch (op) {
+      case Op::add:
+      case Op::sub: {
+        Jet sum = *this;
+        for (int k = 0; k < size; k++)
+          sum.coefficients[k] += op == Op::add ? other.coefficients[k] : -other.coefficients[k];
+        return sum;
+      }
+      case Op::neg: return apply(Op::mul, -1.0);
+      case Op::mul: return times<false>(other);
+      case Op::mulz: return times<true>(other);
+      case Op::div: return over(other);
+      default: return function(op, other);
+    }
+  }
+
+  // Those of `op` in its first operand, by integrating the series of its derivative.
+  static std::array<double, Order + 1> series(Op op, double a, double b) {
+    if constexpr (Order == 0) {
+      return {evaluate(op, a, b)};
+    } else {
+      using Lower = Jet<1, Order - 1>;
+      Lower result;
+      result.coefficients = Lower::series(op, a, b);
+      const Lower slope = pullback<Absorbing<Lower>>(op, {1}, {Lower(a, 0)}, {b}, {result}).first.x;
+      std::array<double, Order + 1> terms{result.value()};
+      for (int k = 0; k < Order; k++) terms[k + 1] = slope.coefficients[k] / (k + 1);
+      return terms;
+    }
+  }
+
+  std::array<double, size> coefficients;
+
+ private:
+  struct Term {
+    int to, left, right;
+  };
+
+  // Ordered by `to`, and within that with the term of the constant on the right last.
+  static constexpr auto terms() {
+    // A monomial's exponents, as the digits of one number.
+    std::array<long long, size> codes{};
+    int count = 0;
+    for_monomials(Variables, Order, [&](const Monomial& monomial) {
+      for (int i = 0; i < monomial.degree; i++) codes[count] += 1LL << 3 * monomial.factors[i];
+      count++;
+    });
+    std::array<Term, monomial_count(2 * Variables, Order)> found{};
+    count = 0;
+    for (int to = 0; to < size; to++)
+      for (int left = 0; left <= to; left++)
+        for (int right = 0; right <= to; right++)
+          if (codes[left] + codes[right] == codes[to]) found[count++] = {to, left, right};
+    return found;
+  }
+
+  template <class Function>
+  Jet map(Function function) const {
+    Jet result;
+    for (int k = 0; k < size; k++) result.coefficients[k] = function(coefficients[k]);
+    return result;
+  }
+
+  template <bool absorbs>
+  Jet times(const Jet& other) const {
+    static constexpr auto table = terms();
+    Jet product;
+#pragma GCC unroll 100
+    for (std::size_t k = 0; k < table.size(); k++) {
+      const double a = coefficients[table[k].left], b = other.coefficients[table[k].right];
+      product.coefficients[table[k].to] += absorbs ? mulz(a, b) : a * b;
+    }
+    return product;
+  }
+
+  Jet over(const Jet& other) const {
+    static constexpr auto table = terms();
+    Jet quotient = *this;
+    const double inverse = 1 / other.value();
+    quotient.coefficients[0] = value() / other.value();
+#pragma GCC unroll 100
+    for (std::size_t k = 1; k < table.size(); k++) {
+      const auto [to, left, right] = table[k];
+      double& entry = quotient.coefficients[to];
+      entry = right == 0 ? entry * inverse : entry - quotient.coefficients[left] * other.coefficients[right];
+    }
+    return quotient;
+  }
+
+  Jet function(Op op, const Jet& other) const {
+    if (op == Op::pow && !other.is_constant()) return exp(other.template times<true>(log(*this)));
+    if (is_constant()) return evaluate(op, value(), other.value());
+    return compose(Jet<1, Order>::series(op, value(), other.value()));
+  }
+};
+
+template <class T>
+constexpr bool is_jet = false;
+template <int Variables, int Order>
+constexpr bool is_jet<Jet<Variables, Order>> = true;
+
+// abi::Function::taylor for `body`, which takes an array of `Arity` doubles or jets.
+template <int Arity, unsigned Active, int Order = abi::highest_order, class Body>
+void expand_in_jets(Body body, const double* x, int order, double* coefficients) {
+  if constexpr (Order == 0) {
+    *coefficients = body(x);
+  } else if (order < Order) {
+    expand_in_jets<Arity, Active, Order - 1>(body, x, order, coefficients);
+  } else {
+    using T = Jet<__builtin_popcount(Active), Order>;
+    T arguments[Arity];
+    for (int i = 0, variable = 0; i < Arity; i++) arguments[i] = Active >> i & 1 ? T(x[i], variable++) : T(x[i]);
+    const T result = body(static_cast<const T*>(arguments));
+    for (const double coefficient : result.coefficients) *coefficients++ = coefficient;
+  }
+}
+
+}  // namespace tmbpy
