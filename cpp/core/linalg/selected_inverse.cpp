@@ -6,10 +6,8 @@
 namespace tmbpy {
 
 SelectedInverse::SelectedInverse(const SparseCholesky& factor)
-    : pattern_(factor.pattern()), factor_(factor.values()), inverse_(factor.half_log_determinant_gradient()) {
-  factor.pull_back(inverse_);
-  // An entry below the diagonal stands for two of H's, so only the diagonal has come out halved.
-  for (int j = 0; j < pattern_.size(); j++) inverse_[pattern_.column_start[j]] *= 2;
+    : pattern_(factor.pattern()), factor_(factor.values()), inverse_(factor_.size()) {
+  factor.invert_on_pattern(inverse_);
 }
 
 double SelectedInverse::quadratic_form(std::span<const int> variables, std::span<const double> values) {

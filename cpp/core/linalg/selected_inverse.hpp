@@ -1,4 +1,4 @@
-// The entries of H^-1 on the pattern of H's factor, from the derivative of the log determinant.
+// Variances of sparse combinations, from the entries of H^-1 on the pattern of H's factor.
 #pragma once
 
 #include <span>

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "core/linalg/fronts.hpp"
+#include "core/linalg/thin_columns.hpp"
+
 namespace tmbpy {
 
 SparseCholesky::SparseCholesky(std::shared_ptr<const FactorPattern> pattern)
@@ -12,72 +15,26 @@ SparseCholesky::SparseCholesky(std::shared_ptr<const FactorPattern> pattern)
       pivots_(pattern_->size()),
       work_(pattern_->size()) {}
 
-// x -= weight * (the column of L, from this position down)
-inline void SparseCholesky::subtract_column(int position, int column, double weight, double* x) const {
-  const int count = pattern_->column_start[column + 1] - position;
-  const int* rows = pattern_->rows.data() + position;
-  const double* values = factor_.data() + position;
-  if (count > 8 && pattern_->dense_from(position, column)) {
-    Vector::Map(x + rows[0], count) -= weight * Vector::Map(values, count);
-  } else {
-    for (int i = 0; i < count; i++) x[rows[i]] -= weight * values[i];
-  }
-}
-
-// Left-looking: each column takes its updates from the earlier columns that reach its row.
 bool SparseCholesky::factorize(std::span<const double> values) {
   const FactorPattern& pattern = *pattern_;
   has_roots_ = false;
-  std::ranges::fill(factor_, 0.0);
+  if (values.size() < factor_.size()) std::ranges::fill(factor_, 0.0);
   for (std::size_t k = 0; k < values.size(); k++) factor_[pattern.entry_positions[k]] = values[k];
-  double* x = work_.data();
-  for (int j = 0; j < pattern.size(); j++) {
-    const int begin = pattern.column_start[j], end = pattern.column_start[j + 1];
-    for (int p = begin; p < end; p++) x[pattern.rows[p]] = factor_[p];
-    const double diagonal = x[j];
-    for (int r = pattern.row_start[j]; r < pattern.row_start[j + 1]; r++) {
-      const auto [column, position] = pattern.by_row[r];
-      subtract_column(position, column, factor_[position] * pivots_[column], x);
-    }
-    const double pivot = factor_[begin] = pivots_[j] = x[j];
-    // A pivot that is all rounding error belongs to a singular matrix.
-    if (!(pivot > 1e-15 * diagonal && pivot > 0 && std::isfinite(pivot))) {
-      failed_column_ = j;
-      return false;
-    }
-    const double inverse = 1 / pivot;
-    for (int p = begin + 1; p < end; p++) factor_[p] = x[pattern.rows[p]] * inverse;
-  }
-  return true;
+  // A pivot that is all rounding error belongs to a singular matrix.
+  for (int j = 0; j < pattern.size(); j++) pivots_[j] = 1e-15 * std::abs(factor_[pattern.column_start[j]]);
+  failed_column_ = thin_columns::factorize(pattern, factor_.data(), pivots_.data());
+  if (failed_column_ == pattern.thin)
+    failed_column_ = fronts::factorize(pattern, factor_.data(), pivots_.data(), workspace_.of_size(pattern.workspace));
+  return failed_column_ == pattern.size();
 }
 
+// The sweeps work on a symmetric gradient, in which an entry and its mirror image take half each.
 void SparseCholesky::pull_back(std::vector<double>& gradient) const {
   const FactorPattern& pattern = *pattern_;
-  double* x = work_.data();
-  for (int j = pattern.size(); j-- > 0;) {
-    const int begin = pattern.column_start[j], end = pattern.column_start[j + 1];
-    const double inverse = 1 / pivots_[j];
-    for (int p = begin + 1; p < end; p++) gradient[begin] -= factor_[p] * (x[pattern.rows[p]] = gradient[p] *= inverse);
-    x[j] = gradient[begin];
-    for (int r = pattern.row_start[j]; r < pattern.row_start[j + 1]; r++) {
-      const auto [column, position] = pattern.by_row[r];
-      const int count = pattern.column_start[column + 1] - position;
-      const int* rows = pattern.rows.data() + position;
-      const double *values = factor_.data() + position, weight = values[0] * pivots_[column];
-      double *adjoints = gradient.data() + position, total = 0;
-      if (count > 8 && pattern.dense_from(position, column)) {
-        total = Vector::Map(x + j, count).dot(Vector::Map(values, count));
-        Vector::Map(adjoints, count) -= weight * Vector::Map(x + j, count);
-      } else {
-        for (int i = 0; i < count; i++) {
-          total += x[rows[i]] * values[i];
-          adjoints[i] -= weight * x[rows[i]];
-        }
-      }
-      adjoints[0] -= total * pivots_[column];
-      gradient[pattern.column_start[column]] -= total * values[0];
-    }
-  }
+  fronts::pull_back(pattern, factor_.data(), gradient.data(), workspace_.of_size(pattern.workspace));
+  thin_columns::pull_back(pattern, factor_.data(), gradient.data());
+  Vector::Map(gradient.data(), std::ssize(gradient)) *= 2;
+  for (int j = 0; j < pattern.size(); j++) gradient[pattern.column_start[j]] /= 2;
 }
 
 std::vector<double> SparseCholesky::half_log_determinant_gradient() const {
@@ -86,11 +43,24 @@ std::vector<double> SparseCholesky::half_log_determinant_gradient() const {
   return gradient;
 }
 
+void SparseCholesky::invert_on_pattern(std::span<double> inverse) const {
+  fronts::invert(*pattern_, factor_.data(), inverse.data(), workspace_.of_size(pattern_->workspace));
+  thin_columns::invert(*pattern_, factor_.data(), inverse.data());
+}
+
+void SparseCholesky::log_determinant_gradient(std::span<double> gradient) const {
+  const FactorPattern& pattern = *pattern_;
+  const std::span inverse(inverse_.of_size(factor_.size()), factor_.size());
+  invert_on_pattern(inverse);
+  for (int j = 0; j < pattern.size(); j++) inverse[pattern.column_start[j]] /= 2;
+  for (std::size_t k = 0; k < gradient.size(); k++) gradient[k] = 2 * inverse[pattern.entry_positions[k]];
+}
+
 Vector SparseCholesky::failed_direction() const {
   Vector direction = Vector::Zero(work_.size());
   work_.setZero();
   work_[failed_column_] = direction[failed_variable()] = 1;
-  backward(failed_column_, direction);
+  thin_columns::backward(*pattern_, failed_column_, factor_.data(), work_.data(), direction.data());
   return direction;
 }
 
@@ -110,28 +80,27 @@ double SparseCholesky::log_determinant() const {
 }
 
 void SparseCholesky::forward() const {
-  for (int j = 0; j < pattern_->size(); j++) subtract_column(pattern_->column_start[j] + 1, j, work_[j], work_.data());
+  thin_columns::forward(*pattern_, factor_.data(), work_.data());
+  fronts::forward(*pattern_, factor_.data(), work_.data(), workspace_.of_size(pattern_->workspace));
 }
 
-void SparseCholesky::backward(int columns, Eigen::Ref<Vector> result) const {
+void SparseCholesky::backward(Eigen::Ref<Vector> result) const {
   const FactorPattern& pattern = *pattern_;
-  for (int j = columns; j-- > 0;) {
-    double x = work_[j];
-    for (int p = pattern.column_start[j + 1]; --p > pattern.column_start[j];) x -= factor_[p] * work_[pattern.rows[p]];
-    result[pattern.original[j]] = work_[j] = x;
-  }
+  fronts::backward(pattern, factor_.data(), work_.data(), workspace_.of_size(pattern.workspace));
+  for (int j = pattern.thin; j < pattern.size(); j++) result[pattern.original[j]] = work_[j];
+  thin_columns::backward(pattern, pattern.thin, factor_.data(), work_.data(), result.data());
 }
 
 void SparseCholesky::solve(Eigen::Ref<Vector> x) const {
   work_ = gather(x, pattern_->original);
   forward();
   work_.array() /= pivots_.array();
-  backward(pattern_->size(), x);
+  backward(x);
 }
 
 void SparseCholesky::solve_root(Eigen::Ref<Vector> x) const {
   work_ = x.cwiseProduct(inverse_roots());
-  backward(pattern_->size(), x);
+  backward(x);
 }
 
 void SparseCholesky::solve_root_transposed(Eigen::Ref<Vector> x) const {

@@ -35,21 +35,40 @@ class SparseCholesky {
   void pull_back(std::vector<double>& gradient) const;
   // That of log det(H) / 2, in values().
   std::vector<double> half_log_determinant_gradient() const;
+  // The derivative of log det(H) in each of the pattern's entries. One off the diagonal stands for two of H's.
+  void log_determinant_gradient(std::span<double> gradient) const;
+  // The entries of H^-1 at the positions of values().
+  void invert_on_pattern(std::span<double> inverse) const;
 
   const FactorPattern& pattern() const { return *pattern_; }
   // L below the diagonal, and D on it.
   const std::vector<double>& values() const { return factor_; }
 
  private:
-  void subtract_column(int position, int column, double weight, double* x) const;
+  // Memory that holds nothing between calls, and so is not copied.
+  class Scratch {
+   public:
+    Scratch() = default;
+    Scratch(const Scratch&) {}
+    Scratch& operator=(const Scratch&) { return *this; }
+    double* of_size(std::size_t size) {
+      values_.resize(static_cast<Eigen::Index>(size));
+      return values_.data();
+    }
+
+   private:
+    Vector values_;
+  };
+
   const Vector& inverse_roots() const;
   void forward() const;
-  void backward(int columns, Eigen::Ref<Vector> result) const;
+  void backward(Eigen::Ref<Vector> result) const;
 
   std::shared_ptr<const FactorPattern> pattern_;
   std::vector<double> factor_;
   Vector pivots_;
   mutable Vector work_, inverse_roots_;
+  mutable Scratch workspace_, inverse_;
   mutable bool has_roots_ = false;
   int failed_column_ = 0;
 };

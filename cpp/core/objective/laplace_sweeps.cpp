@@ -108,7 +108,7 @@ void LaplaceSweeps::gradient(Vector& g) const {
 double LaplaceSweeps::refactoring_cost() const {
   const Programs& p = *programs_;
   const double solve = 2.0 * static_cast<double>(p.pattern->rows.size());
-  return (p.hessian_sweep->cost() + 0.4 * p.pattern->multiplications + 2 * solve) / (p.gradient_sweep->cost() + solve);
+  return (p.hessian_sweep->cost() + 0.4 * p.pattern->cost + 2 * solve) / (p.gradient_sweep->cost() + solve);
 }
 
 void LaplaceSweeps::read_hessian() {
