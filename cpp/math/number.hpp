@@ -28,7 +28,8 @@ struct Number {
   friend T& operator sign## = (T & a, double b) { return a = a sign b; }
   TMBPY_ARITHMETIC(+, add)
   TMBPY_ARITHMETIC(-, sub)
-  TMBPY_ARITHMETIC(*, mul) TMBPY_ARITHMETIC(/, div)
+  TMBPY_ARITHMETIC(*, mul)
+  TMBPY_ARITHMETIC(/, div)
 #undef TMBPY_ARITHMETIC
       friend T operator*(double a, const T& b) {
     return b * a;
@@ -38,7 +39,8 @@ struct Number {
   friend bool operator sign(const T& a, const T& b) { return a.value() sign b.value(); }
   TMBPY_COMPARISON(<)
   TMBPY_COMPARISON(<=)
-  TMBPY_COMPARISON(>) TMBPY_COMPARISON(>=) TMBPY_COMPARISON(==) TMBPY_COMPARISON(!=)
+  TMBPY_COMPARISON(>)
+  TMBPY_COMPARISON(>=) TMBPY_COMPARISON(==) TMBPY_COMPARISON(!=)
 #undef TMBPY_COMPARISON
 
 #define TMBPY_FUNCTION(name) \

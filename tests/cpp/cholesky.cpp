@@ -2,10 +2,12 @@
 #include <sys/resource.h>
 
 #include <Eigen/Dense>
+#include <numbers>
 #include <random>
 
-#include "core/linalg/elimination.hpp"
+#include "core/linalg/ordering.hpp"
 #include "core/linalg/selected_inverse.hpp"
+#include "core/linalg/separator.hpp"
 #include "harness.hpp"
 
 namespace {
@@ -146,7 +148,7 @@ const Test recovers("a value that is not finite fails, and leaves nothing behind
   }
 });
 
-const Test counts("the tree and the column counts equal those of elimination by hand", [] {
+const Test counts("the tree and the column counts equal those of a dense elimination", [] {
   for (unsigned seed = 0; seed < 200; seed++) {
     Case c(seed, 0.5);
     std::vector<int> order(c.size);
@@ -162,6 +164,56 @@ const Test counts("the tree and the column counts equal those of elimination by 
       if (parent >= 0) filled.col(parent) = filled.col(parent).max(filled.col(j));
     }
   }
+});
+
+const Test separates("no edge crosses a separator", [] {
+  for (unsigned seed = 0; seed < 200; seed++) {
+    const Case c(seed, 0.5);
+    const std::vector<Part> parts = find_separator(Adjacency(c.size, c.entries));
+    for (const auto [i, j] : c.entries)
+      expect(parts[i] == parts[j] || parts[i] == separator || parts[j] == separator, "one does");
+  }
+});
+
+const Test keeps_thin("blocks, bands and arrows have no fill", [] {
+  const int size = 3000;
+  for (const auto& neighbours : std::vector<std::function<std::vector<int>(int)>>{
+           [](int i) { return std::vector{i - 1, i - 2}; }, [](int i) { return std::vector{i - 1000, i - 2000}; },
+           [](int i) { return i > 1 ? std::vector{0, 1} : std::vector{i - 1}; }}) {
+    std::vector<MatrixEntry> entries;
+    for (int i = 0; i < size; i++)
+      for (const int j : neighbours(i))
+        if (j >= 0) entries.push_back({i, j});
+    const FactorPattern pattern(size, entries);
+    expect(pattern.rows.size() == entries.size() + size && pattern.fronts.empty(), "there is some");
+  }
+});
+
+// Two separate cubes of 18^3 points, each point coupled to its six neighbours, and all to one more variable.
+const Test dissects("a large grid is dissected, and its determinant is the product of its known eigenvalues", [] {
+  const int side = 18, cube = side * side * side, size = 2 * cube + 1;
+  std::vector<MatrixEntry> entries{{2 * cube, 2 * cube}};
+  std::vector<double> values{1};
+  double expected = 0;
+  for (int i = 0; i < 2 * cube; i++) {
+    double eigenvalue = 6;
+    for (const int step : {1, side, side * side}) {
+      eigenvalue -= 2 * std::cos((i / step % side + 1) * std::numbers::pi / (side + 1));
+      if (i / step % side > 0) entries.push_back({i, i - step}), values.push_back(-1);
+    }
+    expected += std::log(eigenvalue);
+    entries.insert(entries.end(), {{i, i}, {i, 2 * cube}});
+    values.insert(values.end(), {6, 0});
+  }
+  SparseCholesky factor(std::make_shared<FactorPattern>(size, entries));
+  expect(factor.factorize(values), "it was refused");
+  expect_near(factor.log_determinant(), expected, 1e-8, "log determinant");
+  std::vector<double> gradient(values.size());
+  factor.log_determinant_gradient(gradient);
+  expect_near(std::inner_product(values.begin(), values.end(), gradient.begin(), 0.0), size, 1e-7, "trace of H^-1 H");
+  const Adjacency graph(size, entries);
+  expect(choose_elimination(graph).multiplications() < 0.8 * eliminate(graph, minimum_degree(graph)).multiplications(),
+         "it costs nearly as much as by minimum degree");
 });
 
 const Test limits("a factor that cannot fit is refused, with its size", [] {

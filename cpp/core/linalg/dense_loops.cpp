@@ -17,22 +17,63 @@ constexpr Index block_rows = 8 * tile_rows, block_depth = 256;
 static_assert(block_rows * block_depth <= product_buffer_size);
 
 Index least(Index a, Index b) { return a < b ? a : b; }
-V load(const double* from) { return V::load_unaligned(from); }
 
-// As in BLAS, what is scaled by zero is not read.
-double plus_scaled(double x, double beta, const double* y) { return beta == 0 ? x : x + beta * *y; }
-V plus_scaled(V x, double beta, const double* y) { return beta == 0 ? x : fma(V(beta), load(y), x); }
+struct AllLanes {
+  V load(const double* from) const { return V::load_unaligned(from); }
+  void store(V x, double* to) const { x.store_unaligned(to); }
+};
+
+// The lanes from `begin` up to `end`, which lie between 0 and the width. The others read as zero and touch no memory.
+struct SomeLanes {
+#if defined(__AVX512F__)
+  __mmask8 mask() const { return static_cast<__mmask8>((1 << end) - (1 << begin)); }
+  V load(const double* from) const { return _mm512_maskz_loadu_pd(mask(), from); }
+  void store(V x, double* to) const { _mm512_mask_storeu_pd(to, mask(), x); }
+#elif defined(__AVX2__)
+  __m256i mask() const {
+    const __m256i lane = _mm256_setr_epi64x(0, 1, 2, 3);
+    return _mm256_cmpgt_epi64(_mm256_set1_epi64x(end), lane) & ~_mm256_cmpgt_epi64(_mm256_set1_epi64x(begin), lane);
+  }
+  V load(const double* from) const { return _mm256_maskload_pd(from, mask()); }
+  void store(V x, double* to) const { _mm256_maskstore_pd(to, mask(), x); }
+#else
+  V load(const double* from) const {
+    double lanes[width];
+    for (Index i = 0; i < width; i++) lanes[i] = i >= begin && i < end ? from[i] : 0;
+    return V::load_unaligned(lanes);
+  }
+  void store(V x, double* to) const {
+    for (Index i = begin; i < end; i++) to[i] = x.get(i);
+  }
+#endif
+  Index begin, end;
+};
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_vectors(Index count, Visit visit) {
+  Index i = 0;
+  for (; i + width <= count; i += width) visit(i, AllLanes());
+  if (i < count) visit(i, SomeLanes{0, count - i});
+}
+
+// y = x + beta y. As in BLAS, what is scaled by zero is not read.
+template <class Lanes>
+[[gnu::always_inline]] inline void add_to(V x, double beta, double* y, Lanes lanes) {
+  lanes.store(beta == 0 ? x : fma(V(beta), lanes.load(y), x), y);
+}
 
 // Copies some rows of `a`, times the weights, so that a tile reads them in order. Zeros fill the last vector.
 void pack(const Product& p, Index row, Index rows, Index first, Index depth, double* to) {
   const Index row_step = p.a.row_step, column_step = p.a.column_step;
-  const Index whole = row_step == 1 ? rows / width * width : 0, last = (rows - 1) / width * width;
   const double* from = p.a.data + row * row_step + first * column_step;
   for (Index k = 0; k < depth; k++, from += column_step, to += tile_rows) {
     const double weight = p.weights ? p.alpha * p.weights[first + k] : p.alpha;
-    V(0.0).store_aligned(to + last);
-    for (Index i = 0; i < whole; i += width) (weight * load(from + i)).store_aligned(to + i);
-    for (Index i = whole; i < rows; i++) to[i] = weight * from[i * row_step];
+    if (row_step == 1) {
+      for_vectors(rows, [&](Index i, auto lanes) { (weight * lanes.load(from + i)).store_aligned(to + i); });
+    } else {
+      V(0.0).store_aligned(to + (rows - 1) / width * width);
+      for (Index i = 0; i < rows; i++) to[i] = weight * from[i * row_step];
+    }
   }
 }
 
@@ -54,8 +95,8 @@ void multiply_tile(const Product& p, const Tile& tile) {
     for (V& sum : sums[j]) sum = 0.0;
   }
   const Index step = p.b.row_step;
-  const double *a = tile.a, *end = a + tile.depth * tile_rows;
-  for (Index at = 0; a != end; a += tile_rows, at += step) {
+  const double *a = tile.a, *stop = a + tile.depth * tile_rows;
+  for (Index at = 0; a != stop; a += tile_rows, at += step) {
 #pragma GCC unroll 8
     for (Index j = 0; j < tile_columns; j++)
       for (int v = 0; v < vectors; v++) sums[j][v] = fma(V::load_aligned(a + v * width), V(b[j][at]), sums[j][v]);
@@ -68,14 +109,11 @@ void multiply_tile(const Product& p, const Tile& tile) {
     if (j == columns) break;
 #pragma GCC unroll 3
     for (int v = 0; v < vectors; v++) {
-      const Index top = v * width;
-      if (top >= diagonal + j && top + width <= rows) {
-        plus_scaled(sums[j][v], beta, c + top).store_unaligned(c + top);
-      } else {
-        double lanes[width];
-        sums[j][v].store_unaligned(lanes);
-        for (Index i = top < diagonal + j ? diagonal + j : top; i < least(top + width, rows); i++)
-          c[i] = plus_scaled(lanes[i - top], beta, c + i);
+      const Index top = v * width, begin = diagonal + j > top ? diagonal + j - top : 0, end = least(width, rows - top);
+      if (end - begin == width) {
+        add_to(sums[j][v], beta, c + top, AllLanes());
+      } else if (begin < end) {
+        add_to(sums[j][v], beta, c + top, SomeLanes{begin, end});
       }
     }
   }
@@ -110,7 +148,7 @@ void multiply(const Product& p, double* buffer) {
 
 // Calls visit.operator()<n>(j, columns) for groups of n columns from the j-th on, so that they share a pass.
 template <int size = 8, class Visit>
-void for_groups(Columns a, Visit visit, Index j = 0) {
+[[gnu::always_inline]] inline void for_groups(Columns a, Visit visit, Index j = 0) {
   for (; j + size <= a.count; j += size) {
     const double* columns[size];
     for (int k = 0; k < size; k++, a.data += a.step, a.step -= a.taper) columns[k] = a.data;
@@ -119,38 +157,29 @@ void for_groups(Columns a, Visit visit, Index j = 0) {
   if constexpr (size > 1) for_groups<size / 2>(a, visit, j);
 }
 
-void combine(double alpha, const Columns& a, const double* x, Index x_step, double beta, double* y) {
-  const Index rows = a.rows, whole = rows / width * width;
-  for_groups(a, [=]<int size>(Index j, const double* const* columns) {
+[[gnu::flatten]] void combine(double alpha, const Columns& a, const double* x, Index x_step, double beta, double* y) {
+  for_groups(a, [=, rows = a.rows]<int size>(Index j, const double* const* columns) {
     const double kept = j == 0 ? beta : 1;
-    double weights[size];
+    V weights[size];
     for (int k = 0; k < size; k++) weights[k] = alpha * x[(j + k) * x_step];
-    for (Index i = 0; i < whole; i += width) {
-      V sum = weights[0] * load(columns[0] + i);
-      for (int k = 1; k < size; k++) sum = fma(V(weights[k]), load(columns[k] + i), sum);
-      plus_scaled(sum, kept, y + i).store_unaligned(y + i);
-    }
-    for (Index i = whole; i < rows; i++) {
-      double sum = 0;
-      for (int k = 0; k < size; k++) sum += weights[k] * columns[k][i];
-      y[i] = plus_scaled(sum, kept, y + i);
-    }
+    for_vectors(rows, [&](Index i, auto lanes) {
+      V sum = weights[0] * lanes.load(columns[0] + i);
+      for (int k = 1; k < size; k++) sum = fma(weights[k], lanes.load(columns[k] + i), sum);
+      add_to(sum, kept, y + i, lanes);
+    });
   });
 }
 
-void project(double alpha, const Columns& a, const double* x, double beta, double* y, Index y_step) {
-  const Index rows = a.rows, whole = rows / width * width;
-  for_groups(a, [=]<int size>(Index j, const double* const* columns) {
+[[gnu::flatten]] void project(double alpha, const Columns& a, const double* x, double beta, double* y, Index y_step) {
+  for_groups(a, [=, rows = a.rows]<int size>(Index j, const double* const* columns) {
     V sums[size];
-    double rest[size] = {};
     for (V& sum : sums) sum = 0.0;
-    for (Index i = 0; i < whole; i += width)
-      for (int k = 0; k < size; k++) sums[k] = fma(load(x + i), load(columns[k] + i), sums[k]);
-    for (Index i = whole; i < rows; i++)
-      for (int k = 0; k < size; k++) rest[k] += x[i] * columns[k][i];
+    for_vectors(rows, [&](Index i, auto lanes) {
+      for (int k = 0; k < size; k++) sums[k] = fma(lanes.load(x + i), lanes.load(columns[k] + i), sums[k]);
+    });
     for (int k = 0; k < size; k++) {
-      double* to = y + (j + k) * y_step;
-      *to = plus_scaled(alpha * (reduce_add(sums[k]) + rest[k]), beta, to);
+      double& to = y[(j + k) * y_step];
+      to = alpha * reduce_add(sums[k]) + (beta == 0 ? 0 : beta * to);
     }
   });
 }

@@ -49,7 +49,7 @@ double Elimination::nonzeros() const {
 
 double Elimination::multiplications() const {
   double total = 0;
-  for (const double count : below) total += count * (count + 1) / 2;
+  for (const int count : below) total += column_multiplications(count);
   return total;
 }
 

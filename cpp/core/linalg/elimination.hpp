@@ -7,6 +7,8 @@
 
 namespace tmbpy {
 
+inline double column_multiplications(double below) { return below * (below + 1) / 2; }
+
 // Columns are numbered in the order of elimination.
 struct Elimination {
   explicit Elimination(std::vector<int> order);

@@ -137,19 +137,20 @@ FactorPattern::FactorPattern(int size, const std::vector<MatrixEntry>& entries) 
       last = form_fronts(*this, graph, e, std::move(supernodes));
       require_room(size, e.nonzeros(), 8.0 * static_cast<double>(workspace));
     }
-    cost = multiplications = e.multiplications();
+    multiplications = e.multiplications();
     list_rows(*this, graph, e, last);
     original = std::move(e.original);
     permuted = std::move(e.permuted);
     parent = std::move(e.parent);
   }
   list_targets(*this);
+  for (int j = 0; j < thin; j++) cost += column_multiplications(below(j));
   for (Front& front : fronts) {
     front.in_parent = rows_in_parent.size();
     const int* own = rows.data() + column_start[front.first];
     if (front.parent >= 0)
       locate(*this, own + front.width, own + front.size, fronts[front.parent].first, 0, rows_in_parent);
-    cost -= saving_of_front(front.width, front.below());
+    cost += front_cost(front.width, front.below());
   }
   entry_positions.reserve(entries.size());
   for (const auto [row, column] : entries) entry_positions.push_back(find(permuted[row], permuted[column]));

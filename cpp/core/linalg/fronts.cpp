@@ -86,10 +86,39 @@ struct Strip {
         height(front.size - first),
         values(factor + pattern.column_start[front.first + first]) {}
 
-  double operator()(int i, int j) const { return values[j * height - j * (j + 1) / 2 + i]; }
   blas::Columns rectangle() const { return {values + width, height - width, width, height - 1, 1}; }
 
-  int width, height;
+  // Unrolled, so that y stays in registers.
+  void forward(double* y) const {
+    double known[strip];
+#pragma GCC unroll 8
+    for (int i = 0; i < strip; i++) {
+      if (i == width) break;
+      double sum = y[i];
+#pragma GCC unroll 8
+      for (int j = 0; j < i; j++) sum -= at(i, j) * known[j];
+      y[i] = known[i] = sum;
+    }
+    blas::loops->combine(-1, rectangle(), y, 1, 1, y + width);
+  }
+
+  void backward(double* y) const {
+    if (height > width) blas::loops->project(-1, rectangle(), y + width, 1, y, 1);
+    double sums[strip];
+#pragma GCC unroll 8
+    for (int i = 0; i < strip; i++) sums[i] = i < width ? y[i] : 0;
+#pragma GCC unroll 8
+    for (int i = strip - 1; i >= 0; i--) {
+      if (i >= width) continue;
+      y[i] = sums[i];
+#pragma GCC unroll 8
+      for (int j = 0; j < i; j++) sums[j] -= at(i, j) * sums[i];
+    }
+  }
+
+  double at(int i, int j) const { return values[j * height - j * (j + 1) / 2 + i]; }
+
+  blas::Index width, height;
   const double* values;
 };
 
@@ -118,16 +147,7 @@ void forward(const FactorPattern& pattern, const double* factor, double* x, doub
   for (const Front& front : pattern.fronts) {
     const int* rows = pattern.rows.data() + pattern.column_start[front.first];
     for (int i = 0; i < front.size; i++) workspace[i] = x[rows[i]];
-    for (int first = 0; first < front.width; first += strip) {
-      const Strip l(pattern, front, factor, first);
-      double* y = workspace + first;
-      for (int i = 1; i < l.width; i++) {
-        double sum = y[i];
-        for (int j = 0; j < i; j++) sum -= l(i, j) * y[j];
-        y[i] = sum;
-      }
-      blas::loops->combine(-1, l.rectangle(), y, 1, 1, y + l.width);
-    }
+    for (int j = 0; j < front.width; j += strip) Strip(pattern, front, factor, j).forward(workspace + j);
     for (int i = 0; i < front.size; i++) x[rows[i]] = workspace[i];
   }
 }
@@ -136,16 +156,8 @@ void backward(const FactorPattern& pattern, const double* factor, double* x, dou
   for (auto front = pattern.fronts.rbegin(); front != pattern.fronts.rend(); ++front) {
     const int* rows = pattern.rows.data() + pattern.column_start[front->first];
     for (int i = 0; i < front->size; i++) workspace[i] = x[rows[i]];
-    for (int first = (front->width - 1) / strip * strip; first >= 0; first -= strip) {
-      const Strip l(pattern, *front, factor, first);
-      double* y = workspace + first;
-      blas::loops->project(-1, l.rectangle(), y + l.width, 1, y, 1);
-      for (int j = l.width - 1; j-- > 0;) {
-        double sum = y[j];
-        for (int i = l.width; --i > j;) sum -= l(i, j) * y[i];
-        y[j] = sum;
-      }
-    }
+    for (int j = (front->width - 1) / strip * strip; j >= 0; j -= strip)
+      Strip(pattern, *front, factor, j).backward(workspace + j);
     std::copy_n(workspace, front->width, x + front->first);
   }
 }

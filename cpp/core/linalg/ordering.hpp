@@ -5,6 +5,9 @@
 
 namespace tmbpy {
 
+// Approximate, after Amestoy, Davis and Duff (1996).
+std::vector<int> minimum_degree(const Adjacency& graph);
+
 // Tries dearer methods only while the factor is costly enough to repay them.
 Elimination choose_elimination(const Adjacency& graph);
 

@@ -6,7 +6,7 @@
 namespace tmbpy {
 namespace {
 
-constexpr int longest_thin = 20;
+constexpr int longest_thin = 16;
 // Costs are in multiplications of a thin column.
 constexpr double dense_multiplication = 0.08, stored_zero = 3, front_overhead = 500;
 
@@ -74,9 +74,9 @@ struct Groups {
 
 }  // namespace
 
-double saving_of_front(double width, double below) {
+double front_cost(double width, double below) {
   const auto triangle = [](double n) { return (n - 1) * n * (n + 1) / 6; };
-  return (1 - dense_multiplication) * (triangle(width + below) - triangle(below)) - handling(below);
+  return dense_multiplication * (triangle(width + below) - triangle(below)) + handling(width + below);
 }
 
 Supernodes find_supernodes(const Elimination& e) {

@@ -14,7 +14,7 @@ struct Supernodes {
 
 Supernodes find_supernodes(const Elimination& elimination);
 
-// How much less a front costs than its columns would if they were thin, in multiplications.
-double saving_of_front(double width, double below);
+// The number of multiplications in thin columns that would take as long.
+double front_cost(double width, double below);
 
 }  // namespace tmbpy

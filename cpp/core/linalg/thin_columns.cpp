@@ -96,13 +96,13 @@ void forward(const FactorPattern& pattern, const double* factor, double* x) {
   const int *start = pattern.column_start.data(), *rows = pattern.rows.data();
   double next = 0;
   for (int j = 0, next_row = -1; j < pattern.thin; j++) {
-    int p = start[j] + 1;
-    const int end = start[j + 1];
-    if (p == end) continue;
-    const double known = next_row == j ? next : x[j];
-    next_row = rows[p];
-    next = x[next_row] -= known * factor[p];
-    while (++p < end) x[rows[p]] -= known * factor[p];
+    const int first = start[j] + 1;
+    with_length(start[j + 1] - first, [&](auto length) {
+      const double known = next_row == j ? next : x[j];
+      next_row = rows[first];
+      next = x[next_row] -= known * factor[first];
+      for (int a = 1; a < length; a++) x[rows[first + a]] -= known * factor[first + a];
+    });
   }
 }
 
@@ -110,10 +110,12 @@ void backward(const FactorPattern& pattern, int columns, const double* factor, d
   const int *start = pattern.column_start.data(), *rows = pattern.rows.data();
   double last = columns < pattern.size() ? x[columns] : 0;
   for (int j = columns; j-- > 0;) {
-    const int first = start[j] + 1, end = start[j + 1];
+    const int first = start[j] + 1;
     double sum = x[j];
-    for (int p = end; --p > first;) sum -= factor[p] * x[rows[p]];
-    if (first < end) sum -= factor[first] * (rows[first] == j + 1 ? last : x[rows[first]]);
+    with_length(start[j + 1] - first, [&](auto length) {
+      for (int a = length - 1; a > 0; a--) sum -= factor[first + a] * x[rows[first + a]];
+      sum -= factor[first] * (rows[first] == j + 1 ? last : x[rows[first]]);
+    });
     result[pattern.original[j]] = x[j] = last = sum;
   }
 }
