@@ -225,9 +225,10 @@ const Test limits("a factor that cannot fit is refused, with its size", [] {
     for (int third = 0; third < 3; third++) entries.push_back({i, static_cast<int>(rng() % (i / 3)) * 3 + third});
   rlimit before;
   getrlimit(RLIMIT_AS, &before);
-  const rlimit lowered{500'000'000, before.rlim_max};
-  // macOS may not allow it.
-  if (setrlimit(RLIMIT_AS, &lowered) != 0) return;
+  rlimit lowered{500'000'000, before.rlim_max};
+  setrlimit(RLIMIT_AS, &lowered);
+  getrlimit(RLIMIT_AS, &lowered);
+  if (lowered.rlim_cur == before.rlim_cur) return;  // macOS and emulators may not allow it
   std::string message;
   try {
     FactorPattern(size, entries);
