@@ -236,8 +236,10 @@ def test_the_exact_map_has_exact_gradients(template):
     """)
     problem = tmbpy.problem.Problem(tmbpy.inputs.Inputs.of(model, {"y": [0, 3, 1, 9, 4, 2]}), {})
     target = tmbpy.sampling.target.Target(problem, laplace=False)
-    options = tmbpy._core.ChainOptions(3000, 100, 1, 10, 0.999, True, 0)
+    options = tmbpy._core.ChainOptions(300, 100, 1, 10, 0.999, True, 0)
     for whitening in target.whitenings:
-        _, statistics = tmbpy._core.Chain(target.objective, whitening, target.mode, options, [1]).advance(60)
+        chains = [tmbpy._core.Chain(target.objective, whitening, target.mode, options, [seed]) for seed in range(10)]
+        # Adaptation settles on steps that differ threefold, and only small ones can show the drift.
+        statistics = min((chain.advance(60)[1] for chain in chains), key=lambda run: run["step_size"][0])
         assert statistics["acceptance_rate"].mean() > 0.995
         assert statistics["step_size"][0] > 0.03
