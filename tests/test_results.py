@@ -10,6 +10,7 @@ from arviz_stats.base import array_stats
 from pytest import approx  # noqa: PT013
 
 import tmbpy
+from tmbpy.pareto import pareto_k
 from tmbpy.sampling import diagnostics
 
 Y = np.array([1.0, 2, 6])
@@ -44,7 +45,7 @@ def test_diagnostics_equal_arvizs(seed):
 @pytest.mark.parametrize("shape", [0.2, 0.7, 1.5])
 def test_pareto_k_finds_the_tails_shape(shape):
     weights = scipy.stats.genpareto(shape).rvs(4_000_000, random_state=1)
-    assert diagnostics.pareto_k(np.log(weights)) == approx(shape, abs=0.1)
+    assert pareto_k(np.log(weights)) == approx(shape, abs=0.1)
 
 
 def test_the_summary_has_each_element_and_the_efficiency_follows_from_it(posterior):

@@ -61,12 +61,13 @@ def encode(value: Any) -> dict[str, Any]:
     return {"x": np.ravel(value, "F").tolist(), "dim": np.shape(value)}
 
 
-def run_tmb(case: Case) -> dict[str, Any]:
+def run_tmb(case: Case, script: str = "tmb_side.R", **options: Any) -> dict[str, Any]:
     inputs = {part: {k: encode(v) for k, v in getattr(case, part).items()} for part in ("data", "parameters")}
+    inputs |= options
     with tempfile.TemporaryDirectory() as folder:
         request, reply = Path(folder, "case.json"), Path(folder, "result.json")
         request.write_text(json.dumps(inputs | {"template": str(case.template.resolve()), "random": case.random}))
-        done = subprocess.run(["Rscript", HERE / "tmb_side.R", request, reply, BUILDS], capture_output=True, text=True)
+        done = subprocess.run(["Rscript", HERE / script, request, reply, BUILDS], capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"TMB failed:\n{done.stderr[-2000:]}")
         return dict(json.loads(reply.read_text()))

@@ -52,8 +52,9 @@ enum class Op : std::uint8_t {
   X(abs)                                                                                                          \
   X(sqrt)                                                                                                         \
   X(exp)                                                                                                          \
-  X(expm1) X(log) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) \
-      X(atanh) X(erf) X(erfc)
+  X(expm1)                                                                                                        \
+  X(log) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) \
+      X(erf) X(erfc)
 
 constexpr bool is_leaf(Op op) { return op <= Op::constant; }
 constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::stirling_error; }

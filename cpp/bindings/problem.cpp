@@ -65,6 +65,8 @@ void bind_problem(py::module_& module) {
       .def_readwrite("lower", &Arguments::lower)
       .def_readwrite("upper", &Arguments::upper)
       .def_readwrite("random", &Arguments::random)
+      .def_readwrite("integrated", &Arguments::integrated)
+      .def_readwrite("profiled", &Arguments::profiled)
       .def_readwrite("posterior", &Arguments::posterior)
       .def_readwrite("log_priors", &Arguments::log_priors);
 

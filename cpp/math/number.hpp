@@ -31,16 +31,15 @@ struct Number {
   TMBPY_ARITHMETIC(*, mul)
   TMBPY_ARITHMETIC(/, div)
 #undef TMBPY_ARITHMETIC
-      friend T operator*(double a, const T& b) {
-    return b * a;
-  }
+  friend T operator*(double a, const T& b) { return b * a; }
 
 #define TMBPY_COMPARISON(sign) \
   friend bool operator sign(const T& a, const T& b) { return a.value() sign b.value(); }
   TMBPY_COMPARISON(<)
   TMBPY_COMPARISON(<=)
   TMBPY_COMPARISON(>)
-  TMBPY_COMPARISON(>=) TMBPY_COMPARISON(==) TMBPY_COMPARISON(!=)
+  TMBPY_COMPARISON(>=)
+  TMBPY_COMPARISON(==) TMBPY_COMPARISON(!=)
 #undef TMBPY_COMPARISON
 
 #define TMBPY_FUNCTION(name) \

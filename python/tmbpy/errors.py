@@ -1,6 +1,8 @@
 """The exceptions and warnings that tmbpy raises."""
 
 import difflib
+import math
+import numbers
 from collections.abc import Iterable
 
 
@@ -34,6 +36,17 @@ class StartError(TmbpyError, RuntimeError):
 
 class ConvergenceWarning(UserWarning):
     """A result should not be trusted as it stands."""
+
+
+class LaplaceWarning(ConvergenceWarning):
+    """The optimum is found, but it is that of a poor approximation to the likelihood."""
+
+
+def whole_number(argument: str, value: object, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise InputError(f"{argument} must be a whole number {span}, but is {value!r}")
+    return int(value)
 
 
 def nearest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:

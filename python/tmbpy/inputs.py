@@ -38,6 +38,17 @@ class Inputs:
             compile(model), numbers, unreadable, {name for name in given if has_numbered_categories(given[name])}
         )
 
+    def with_data(self, data: Any) -> Self:
+        """With these entries in place of those of the same names."""
+        new = self.of(self.model, data)
+        replaced = new.data.keys() | new.unreadable.keys()
+        return replace(
+            self,
+            data={name: value for name, value in self.data.items() if name not in replaced} | new.data,
+            unreadable={name: why for name, why in self.unreadable.items() if name not in replaced} | new.unreadable,
+            coded=self.coded - replaced | new.coded,
+        )
+
     def updated(
         self,
         parameters: Named | None = None,

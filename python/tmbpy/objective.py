@@ -14,9 +14,9 @@ from tmbpy.arrays import Array
 from tmbpy.errors import ConvergenceWarning, InputError
 from tmbpy.fitting.curvature import difference_hessian
 from tmbpy.fitting.function import Function
+from tmbpy.fitting.method import Method
 from tmbpy.inputs import Inputs, Named
 from tmbpy.model import ModelLike
-from tmbpy.problem import Problem
 from tmbpy.seeds import template_seed
 
 
@@ -34,8 +34,9 @@ class Objective:
         *,
         random: Iterable[str] | None = None,
         map: Named | None = None,
+        profile: Iterable[str] | None = None,
     ) -> None:
-        self._problem = problem = Problem(Inputs.of(model, data).updated(parameters, random, map))
+        self._problem = problem = Method.of(profile).record(Inputs.of(model, data).updated(parameters, random, map))
         self._native = problem.marginal()
         if isinstance(self._native, _core.Laplace):
             self._native.anchor_at(problem.native.start, predicts=False)

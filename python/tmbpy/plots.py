@@ -1,10 +1,11 @@
-"""Plots of draws. Each takes arrays of the shape (chain, draw) by label, and returns a Matplotlib figure."""
+"""Plots, as Matplotlib figures. Draws are arrays of the shape (chain, draw), by label."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import special
 
 from tmbpy.arrays import Array
 from tmbpy.errors import InputError
@@ -73,10 +74,8 @@ def overlaid_pairs(full: Draws, laplace: Draws) -> "Figure":
 
 
 def priors(draws: Draws, log_prior: Callable[[str, float], float]) -> "Figure":
-    count = _count(draws, most=40)
-    columns = min(count, 3)
-    figure, axes = _grid(math.ceil(count / columns), columns, (3.3, 2.4))
-    for (label, values), panel in zip(draws.items(), axes.flat, strict=False):
+    figure, panels = _panels(_count(draws, most=40), (3.3, 2.4))
+    for (label, values), panel in zip(draws.items(), panels, strict=True):
         panel.hist(values.ravel(), _bins(values), density=True, alpha=0.7)
         centre, spread = np.median(values), np.ptp(np.quantile(values, [0.16, 0.84])) / 2
         grid = centre + spread * np.sinh(np.linspace(-14, 14, 561))  # fine near the draws, and reaching far
@@ -88,10 +87,60 @@ def priors(draws: Draws, log_prior: Callable[[str, float], float]) -> "Figure":
         else:
             panel.set_title("no proper prior", fontsize="small")
         panel.set(xlabel=_plain(label), yticks=[])
-    for panel in axes.flat[count:]:
-        panel.remove()
     _legend(figure, {"posterior": "tab:blue", "prior": "black"}, loc="outside upper center", ncols=2)
     return figure
+
+
+def estimates(intervals: Mapping[str, Array]) -> "Figure":
+    """Each array has the lower ends, the estimates and the upper ends along its first axis."""
+    figure, panels = _panels(_count(intervals, most=40), (3.6, 2.4))
+    for (name, values), panel in zip(intervals.items(), panels, strict=True):
+        # A matrix is drawn as a few series along its longest axis.
+        along = np.moveaxis(values, 1 + np.argmax(values.shape[1:]), 1) if values.ndim > 1 else values[:, None]
+        series = along.reshape(3, along.shape[1], math.prod(along.shape[2:]))
+        for k, (lower, estimate, upper) in enumerate(series.transpose(2, 0, 1)):
+            places, size = np.arange(len(estimate)) + 0.5 * k / series.shape[2], 1 if len(estimate) <= 60 else 0.4
+            panel.vlines(places, lower, upper, color=f"C{k}", linewidth=size, alpha=0.7)
+            panel.plot(places, estimate, "o", color=f"C{k}", markersize=4 * size)
+        panel.set_title(_plain(name), fontsize="medium")
+        panel.locator_params(axis="x", integer=True, min_n_ticks=1)
+        if values.ndim == 1:
+            panel.set_xticks([])
+    return figure
+
+
+def profile(label: str, values: Array, rises: Array, cutoff: float, ends: tuple[float, float]) -> "Figure":
+    figure, (panel,) = _panels(1, (4.8, 3.2))
+    panel.plot(values, rises, ".-")
+    panel.axhline(cutoff, color="grey", linewidth=0.8)
+    for end in filter(math.isfinite, ends):
+        panel.axvline(end, color="grey", linewidth=0.8, linestyle="--")
+    panel.set(xlabel=_plain(label), ylabel="nll above its minimum")
+    return figure
+
+
+def residuals(label: str, values: Array) -> "Figure":
+    """A normal QQ plot with a pointwise 95% band, and the residuals in their order."""
+    figure, (quantiles, sequence) = _panels(2, (4.2, 3.4))
+    ordered = np.sort(values[np.isfinite(values)])
+    count, ranks = len(ordered), np.arange(1, len(ordered) + 1)
+    lower, middle, upper = special.ndtri(special.betaincinv(ranks, count + 1 - ranks, [[0.025], [0.5], [0.975]]))
+    quantiles.fill_between(middle, lower, upper, color="0.9")
+    quantiles.plot(middle, middle, color="grey", linewidth=0.8)
+    quantiles.plot(middle, ordered, ".")
+    quantiles.set(xlabel="normal quantile", ylabel=f"residual of {_plain(label)}")
+    sequence.axhline(0, color="grey", linewidth=0.8)
+    sequence.plot(values, ".")
+    sequence.set(xlabel="order of prediction")
+    return figure
+
+
+def _panels(count: int, panel_size: tuple[float, float]) -> tuple["Figure", list[Any]]:
+    columns = min(count, 3)
+    figure, axes = _grid(math.ceil(count / columns), columns, panel_size)
+    for panel in axes.flat[count:]:
+        panel.remove()
+    return figure, list(axes.flat[:count])
 
 
 def _count(draws: Draws, most: int) -> int:

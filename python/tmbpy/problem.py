@@ -1,7 +1,7 @@
 """A template recorded with its data, and the translation between its flat vectors and the user's names."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, nearest, suggestion
+from tmbpy.errors import InputError, listed, nearest, suggestion
 from tmbpy.inputs import Inputs
 from tmbpy.priors import Prior
 
@@ -18,9 +18,18 @@ from tmbpy.priors import Prior
 class Problem:
     """With `priors`, even if empty, this is the posterior: see Arguments::posterior in the core."""
 
-    def __init__(self, inputs: Inputs, priors: Mapping[str, Prior] | None = None) -> None:
-        self.inputs, self.priors = inputs, priors
-        self.native = _core.Problem(inputs.model.library, _arguments(inputs, priors))
+    def __init__(
+        self,
+        inputs: Inputs,
+        priors: Mapping[str, Prior] | None = None,
+        *,
+        reml: Set[str] = frozenset(),
+        profile: Set[str] = frozenset(),
+    ) -> None:
+        self.inputs, self.priors, self.reml, self.profile = inputs, priors, reml, profile
+        arguments = _arguments(inputs, priors)
+        arguments.integrated, arguments.profiled = set(reml), set(profile)
+        self.native = _core.Problem(inputs.model.library, arguments)
         self.blocks = {block.name: block for block in self.native.blocks}
         # The parameters, then the ADREPORTs.
         self.shapes = {quantity.name: tuple(quantity.shape) for quantity in self.native.quantities}
@@ -43,7 +52,10 @@ class Problem:
     @cached_property
     def kinds(self) -> NDArray[np.str_]:
         """Whether each element is "fixed", "random" or "derived"."""
-        kinds = ["random" if block.random else "fixed" for block in self.blocks.values()]
+        kinds = [
+            "random" if block.random and name not in self.reml | self.profile else "fixed"
+            for name, block in self.blocks.items()
+        ]
         kinds += ["derived"] * (len(self.shapes) - len(kinds))
         return np.repeat(np.array(kinds, str), [math.prod(shape) for shape in self.shapes.values()])
 
@@ -58,6 +70,10 @@ class Problem:
     @cached_property
     def fixed_labels(self) -> list[str]:
         return [self.native.input_name(position) for position in self.fixed]
+
+    def input_names(self, inputs: Iterable[int]) -> str:
+        """For a sentence, which has room for the first few."""
+        return listed(self.native.input_name(input) if k < 5 else "" for k, input in enumerate(inputs))
 
     def split(self, flat: Array) -> dict[str, Any]:
         """Names and shapes the last axis, which runs over the quantities' elements. Scalars come out as floats."""
@@ -74,7 +90,7 @@ class Problem:
     def _check_names(self, priors: Mapping[str, Prior]) -> None:
         inputs = self.inputs
         named = {"random": inputs.random or (), "map": inputs.map, "priors": priors, "bounds": inputs.bounds}
-        for argument, names in named.items():
+        for argument, names in (named | {"reml": self.reml, "profile": self.profile}).items():
             if unknown := sorted(set(names) - self.blocks.keys()):
                 raise InputError(
                     f"{argument} names {unknown[0]!r}, which is not a parameter of the template"

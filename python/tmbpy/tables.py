@@ -1,9 +1,13 @@
 """Results as tables, with a row for each element of each parameter and ADREPORT."""
 
-from collections.abc import Iterable, Mapping
+import html
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from tmbpy.arrays import Array
 from tmbpy.errors import InputError, listed, suggestion
@@ -32,13 +36,54 @@ def brief(table: pd.DataFrame) -> str:
     """The headline rows as text, and the names of the rest."""
     if table.empty:
         return ""
+    shown, rest = _abridged(table)
+    return "\n".join([as_text(shown), *rest])
+
+
+def brief_html(heading: Sequence[str], table: pd.DataFrame) -> str:
+    """The same for a notebook, below a heading."""
+    return as_html(heading, *_abridged(table))
+
+
+def as_html(heading: Sequence[str], table: pd.DataFrame, footing: Sequence[str] = ()) -> str:
+    """The heading's first line is the verdict. Names stay text, for MathJax too."""
+    verdict, *lines = map(html.escape, heading)
+    rows = (
+        ""
+        if table.empty
+        else table.to_html(float_format="{:.5g}".format, na_rep="-", max_rows=80, border=0, escape=True)
+    )
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{"<br>".join([f"<strong>{verdict}</strong>", *lines])}</p>'
+        f"{rows}{''.join(f'<p>{html.escape(line)}</p>' for line in footing)}</div>"
+    )
+
+
+def _abridged(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    if table.empty:
+        return table, []
     chosen = headline_rows(table)
-    text = as_text(table[chosen].drop(columns="kind"))
-    return text if chosen.all() else f"{text}\nsummary() also has {listed(_names(table[~chosen]).unique())}"
+    rest = [] if chosen.all() else [f"summary() also has {listed(_names(table[~chosen]).unique())}"]
+    return table[chosen].drop(columns="kind"), rest
 
 
 def as_text(table: pd.DataFrame, missing: str = "-") -> str:
     return table.to_string(float_format="{:.5g}".format, na_rep=missing, max_rows=80, min_rows=60)
+
+
+def elements(problem: Problem, name: str) -> NDArray[np.intp]:
+    """The flat positions of a quantity, in its shape, or of a part of it such as "u[2, 0]" or "u[-1]"."""
+    indexed = re.fullmatch(r"(.+)\[(-?\d+(?:, *-?\d+)*)\]", name) if name not in problem.shapes else None
+    whole, index = (indexed[1], tuple(map(int, indexed[2].split(",")))) if indexed else (name, ())
+    start = 0
+    for candidate, shape in problem.shapes.items():
+        if candidate == whole:
+            try:
+                return np.asarray(np.arange(start, start + math.prod(shape)).reshape(shape, order="F")[index])
+            except (IndexError, OverflowError):
+                raise InputError(f"there is no {name}, since {whole} has shape {shape}") from None
+        start += math.prod(shape)
+    raise InputError(f"there is no parameter or ADREPORT {name!r}{suggestion(whole, problem.shapes)}")
 
 
 def element_positions(problem: Problem, names: Iterable[str] | None) -> dict[str, int]:
@@ -46,11 +91,7 @@ def element_positions(problem: Problem, names: Iterable[str] | None) -> dict[str
     if names is None:
         positions = list(problem.input_elements[problem.fixed if problem.fixed.size else problem.random])
     else:
-        positions, labels = [], pd.Index(problem.labels)
-        for name in name_list(names):
-            if not len(found := np.flatnonzero((labels == name) | labels.str.startswith(f"{name}["))):
-                raise InputError(f"there is no parameter or ADREPORT {name!r}{suggestion(name, problem.shapes)}")
-            positions += list(found)
+        positions = [position for name in name_list(names) for position in elements(problem, name).ravel("F")]
     return {problem.labels[position]: int(position) for position in positions}
 
 

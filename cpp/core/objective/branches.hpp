@@ -4,19 +4,25 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <list>
 
 #include "core/record/problem.hpp"
 
 namespace tmbpy {
 
-// `Sweeps` is built from the problem and a tape. It has tape(), and guards_hold() for its latest run.
+// `Sweeps` is built for a tape. It has tape(), and guards_hold() for its latest run.
 template <class Sweeps>
 class Branches {
  public:
-  explicit Branches(std::shared_ptr<const Problem> problem) : problem_(std::move(problem)) {
-    known_.emplace_back(*problem_, problem_->first_tape());
+  using Build = std::function<Sweeps(const Problem&, std::shared_ptr<const Tape>)>;
+
+  Branches(std::shared_ptr<const Problem> problem, Build build)
+      : problem_(std::move(problem)), build_(std::move(build)) {
+    known_.push_back(build_(*problem_, problem_->first_tape()));
   }
+  explicit Branches(std::shared_ptr<const Problem> problem)
+      : Branches(std::move(problem), [](const Problem& own, auto tape) { return Sweeps(own, std::move(tape)); }) {}
 
   Sweeps& current() { return known_.front(); }
   const Sweeps& current() const { return known_.front(); }
@@ -33,7 +39,7 @@ class Branches {
     charge(point);
     if (known_.size() == most_kept) known_.pop_back();
     // The new tape's guards are not tested: rounding could break one that is on the edge.
-    run(known_.emplace_front(*problem_, problem_->record(point)));
+    run(known_.emplace_front(build_(*problem_, problem_->record(point))));
     return current();
   }
 
@@ -53,6 +59,7 @@ class Branches {
   }
 
   std::shared_ptr<const Problem> problem_;
+  Build build_;
   std::list<Sweeps> known_;  // the latest first
   int recordings_ = 0;
   double spent_ = 0;

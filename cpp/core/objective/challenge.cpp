@@ -61,7 +61,7 @@ class Splicer {
 
 std::optional<Vector> challenge_mode(Branches<LaplaceSweeps>& branches, const std::vector<int>& random,
                                      const Vector& point, const Vector& start) {
-  if (branches.current().is_quadratic() && branches.current().tape().guards.empty()) return {};
+  if (branches.current().is_gaussian()) return {};
   Splicer splicer(branches, random, point);
   // A search that set off the wrong way from the start values has the true mode on their other side.
   Vector rival = point;

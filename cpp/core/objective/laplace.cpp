@@ -1,16 +1,15 @@
 #include "core/objective/laplace.hpp"
 
-#include <numbers>
-
 #include "core/objective/challenge.hpp"
+#include "core/objective/expansion.hpp"
 
 namespace tmbpy {
 
-Laplace::Laplace(std::shared_ptr<const Problem> problem)
+Laplace::Laplace(std::shared_ptr<const Problem> problem, const Roles& roles)
     : Objective(problem),
-      branches_(problem),
-      fixed_(problem->layout().inputs(false)),
-      random_(problem->layout().inputs(true)),
+      branches_(problem, [roles](const Problem&, auto tape) { return LaplaceSweeps(roles, std::move(tape)); }),
+      fixed_(roles.fixed),
+      random_(roles.random),
       point_(Vector::Map(problem->start().data(), std::ssize(problem->start()))) {}
 
 bool Laplace::search_from(const Vector& start, Pace pace) {
@@ -27,7 +26,9 @@ bool Laplace::search_from_anchor(const Point& x) {
          search_from(anchor_->mode);
 }
 
-double Laplace::value(const Point& x) {
+double Laplace::value(const Point& x) { return solve(x); }
+
+double Laplace::solve(const Point& x) {
   if (value_ && gather(point_, fixed_) == x) return *value_;
   value_.reset();
   gradient_.reset();
@@ -36,10 +37,8 @@ double Laplace::value(const Point& x) {
   const auto start = gather(problem()->start(), random_);
   if (!warm && !search_from(start) && !search_from(start, Pace::short_steps)) return *(value_ = NAN);
 
-  const LaplaceSweeps& sweeps = branches_.current();
-  const double log_volume = static_cast<double>(random_.size()) * std::log(2 * std::numbers::pi);
-  value_ = sweeps.value() + 0.5 * (sweeps.factor().log_determinant() - log_volume);
-  if (*value_ < best_value_) {
+  value_ = branches_.current().marginal();
+  if (*value_ < best_value_ || follows_) {
     best_value_ = *value_;
     best_mode_ = gather(point_, random_);
   }
@@ -47,29 +46,35 @@ double Laplace::value(const Point& x) {
 }
 
 double Laplace::value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) {
-  const double result = value(x);
-  if (!gradient_) {
-    LaplaceSweeps& sweeps = branches_.current();
-    gradient_ = std::isfinite(result) ? sweeps.pull_back(1, {}, sweeps.factor().half_log_determinant_gradient())
-                                      : Vector::Constant(size(), NAN);
-  }
+  const double result = solve(x);
+  if (!gradient_)
+    gradient_ = std::isfinite(result) ? branches_.current().marginal_gradient() : Vector::Constant(size(), NAN);
   gradient = *gradient_;
   return result;
 }
 
 Vector Laplace::complete(const Point& x) {
-  if (std::isfinite(value(x))) return point_;
+  if (at_mode(x)) return point_;
   Vector point = point_;
   scatter(Vector::Constant(std::ssize(random_), NAN), random_, point);
   return point;
 }
 
+void Laplace::restart(const Point& point) {
+  point_ = point;
+  value_.reset();
+  best_mode_ = gather(point, random_);
+  best_value_ = INFINITY;
+}
+
+LaplaceSweeps* Laplace::at_mode(const Point& x) { return std::isfinite(solve(x)) ? &branches_.current() : nullptr; }
+
 const SparseCholesky* Laplace::precision(const Point& x) {
-  return std::isfinite(value(x)) ? &branches_.current().factor() : nullptr;
+  return at_mode(x) ? &branches_.current().factor() : nullptr;
 }
 
 std::optional<ConditionalGaussian> Laplace::conditional(const Point& x) {
-  if (!std::isfinite(value(x))) return {};
+  if (!at_mode(x)) return {};
   const LaplaceSweeps& sweeps = branches_.current();
   return ConditionalGaussian{x, gather(point_, random_), sweeps.mode_slopes(), sweeps.factor()};
 }
@@ -84,7 +89,7 @@ void Laplace::anchor_at(const Point& point, bool predicts) {
 }
 
 bool Laplace::improve_mode(const Point& x) {
-  if (!std::isfinite(value(x))) return false;
+  if (!at_mode(x)) return false;
   value_.reset();  // the sweeps leave the mode
   const auto lower = challenge_mode(branches_, random_, point_, Vector::Map(problem()->start().data(), point_.size()));
   if (!lower) return false;
@@ -103,6 +108,13 @@ double Laplace::draw(const Point& x, Vector noise, Vector& point) {
   const auto run = [&](LaplaceSweeps& sweeps) { sweeps.run(point, Order::gradient); };
   const double joint = branches_.follow(as_span(point), run).value();
   return std::isnan(joint) ? -INFINITY : proposal - joint;
+}
+
+double Laplace::expansion_error(const Point& x, const Matrix& noise) {
+  if (!at_mode(x)) return NAN;
+  if (branches_.current().is_gaussian()) return 0;
+  value_.reset();  // the sweeps leave the mode
+  return expand_error(branches_, random_, point_, noise);
 }
 
 std::string Laplace::failure() const {

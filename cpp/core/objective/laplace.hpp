@@ -16,7 +16,8 @@ struct ConditionalGaussian {
 
 class Laplace : public Objective {
  public:
-  explicit Laplace(std::shared_ptr<const Problem> problem);
+  explicit Laplace(std::shared_ptr<const Problem> problem) : Laplace(problem, Roles::of(*problem)) {}
+  Laplace(std::shared_ptr<const Problem> problem, const Roles& roles);
 
   std::unique_ptr<Objective> clone() const override { return std::make_unique<Laplace>(*this); }
   int size() const override { return static_cast<int>(fixed_.size()); }
@@ -24,10 +25,13 @@ class Laplace : public Objective {
   double value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) override;
   std::string failure() const override;
   Vector complete(const Point& x) override;
+  void restart(const Point& point) override;
 
   const std::vector<int>& fixed() const { return fixed_; }
   const std::vector<int>& random() const { return random_; }
 
+  // The sweeps with the mode as their latest point, until the next evaluation; null where there is no mode.
+  LaplaceSweeps* at_mode(const Point& x);
   // Empty where the value is not finite. The factor lasts until the next evaluation.
   const SparseCholesky* precision(const Point& x);
   std::optional<ConditionalGaussian> conditional(const Point& x);
@@ -39,18 +43,23 @@ class Laplace : public Objective {
   // modes, that makes a value depend on earlier ones. After this it always starts from the mode found at this complete
   // point or, with `predicts`, from its first-order prediction.
   void anchor_at(const Point& point, bool predicts);
+  // After this it starts from the latest mode instead, which suits a walk away from the optimum.
+  void follow_latest_mode() { follows_ = true; }
   // Whether a search from elsewhere finds a lower inner mode. If so, that becomes the warm start.
   bool improve_mode(const Point& x);
   // Fills `point` with a draw from the conditional Gaussian, made from white noise. Returns its log importance weight.
   double draw(const Point& x, Vector noise, Vector& point);
+  // See expand_error.
+  double expansion_error(const Point& x, const Matrix& noise);
 
  private:
+  double solve(const Point& x);
   bool search_from(const Vector& start, Pace pace = Pace::newton);
   bool search_from_anchor(const Point& x);
 
   Branches<LaplaceSweeps> branches_;
   std::vector<int> fixed_, random_;
-  bool anchored_ = false;
+  bool anchored_ = false, follows_ = false;
   std::shared_ptr<const ConditionalGaussian> anchor_;  // null if there is no mode there
   Vector best_mode_;
   double best_value_ = INFINITY;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <numbers>
 
 #include "core/objective/jacobian.hpp"
 
@@ -16,11 +16,26 @@ std::vector<Slot> joined(std::vector<Slot> first, const std::vector<Slot>& secon
 
 }  // namespace
 
+Roles Roles::of(const Problem& problem) {
+  const Layout& layout = problem.layout();
+  Roles roles{layout.inputs(false), layout.inputs(true), {}, problem.arguments().posterior};
+  int position = 0;
+  for (const ParameterBlock& block : layout.blocks) {
+    const bool profiled = problem.arguments().profiled.contains(block.name);
+    for (int i = 0; block.random && i < block.input_count; i++, position++)
+      if (profiled) roles.profiled.push_back(position);
+  }
+  return roles;
+}
+
 // The work array has three parts of one size: the values, and their adjoints in the two reverse sweeps.
-struct LaplaceSweeps::Programs {
-  Programs(const Problem& problem, const Tape& tape)
-      : fixed(problem.layout().inputs(false)), random(problem.layout().inputs(true)) {
-    const Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, problem.layout().random_flags());
+struct LaplaceSweeps::Programs : Roles {
+  Programs(Roles roles, const Tape& tape) : Roles(std::move(roles)) {
+    std::vector<char> is_random(tape.graph.input_count());
+    for (const int input : random) is_random[input] = 1;
+    for (int input = 0; input < tape.graph.input_count(); input++)
+      if (!is_random[input]) given.push_back(input);
+    const Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, is_random);
     const Derivatives derivatives = differentiate(parts, Order::hessian);
     objective = parts.output(0);
     broken_guards = parts.output(1);
@@ -48,14 +63,13 @@ struct LaplaceSweeps::Programs {
     hessian_sweep.emplace(newton, slot_count);
     const std::vector<Slot> wanted = is_quadratic ? fixed : joined(fixed, random);
     curvature_sweep.emplace(reverse(whole, curvature_shift, joined({objective}, hessian), wanted), slot_count);
-    if (!is_quadratic || problem.arguments().posterior) mode_sweep.emplace(mode_program, slot_count);
+    if (!is_quadratic || pulls_mode) mode_sweep.emplace(mode_program, slot_count);
   }
 
   // The diagonal comes first, and is complete: an entry that no term touches reads a slot that stays zero.
   void find_pattern(const std::vector<HessianEntry>& found, Slot input_count, Slot zero) {
     const int size = static_cast<int>(random.size());
     std::vector<int> position(input_count);
-    std::vector<MatrixEntry> entries;
     for (int i = 0; i < size; i++) entries.push_back({position[random[i]] = i, i});
     hessian.assign(size, zero);
     for (const auto [row, column, slot] : found) {
@@ -67,9 +81,16 @@ struct LaplaceSweeps::Programs {
       }
     }
     pattern = std::make_shared<FactorPattern>(size, entries);
+
+    std::vector<char> is_profiled(size);
+    for (const int i : profiled) is_profiled[i] = 1;
+    for (std::size_t k = 0; !profiled.empty() && k < entries.size(); k++)
+      if (is_profiled[entries[k].row] || is_profiled[entries[k].column]) profiled_entries.push_back(k);
   }
 
-  std::vector<Slot> fixed, random, gradient, hessian;
+  std::vector<Slot> given, gradient, hessian;
+  std::vector<MatrixEntry> entries;
+  std::vector<std::size_t> profiled_entries;
   Slot objective, broken_guards, curvature_shift, mode_shift, slot_count;
   std::shared_ptr<const FactorPattern> pattern;
   bool is_quadratic;
@@ -77,19 +98,20 @@ struct LaplaceSweeps::Programs {
   std::optional<Executable> setup, gradient_sweep, hessian_sweep, curvature_sweep, mode_sweep;
 };
 
-LaplaceSweeps::LaplaceSweeps(const Problem& problem, std::shared_ptr<const Tape> tape)
+LaplaceSweeps::LaplaceSweeps(Roles roles, std::shared_ptr<const Tape> tape)
     : tape_(std::move(tape)),
-      programs_(std::make_shared<Programs>(problem, *tape_)),
+      programs_(std::make_shared<Programs>(std::move(roles), *tape_)),
       factor_(programs_->pattern),
       hessian_(programs_->hessian.size()) {
   const Programs& p = *programs_;
   for (const auto* sweep : {&p.mode_sweep, &p.curvature_sweep, &p.hessian_sweep, &p.gradient_sweep, &p.setup})
     if (*sweep) (*sweep)->install(memory_);
+  if (!p.profiled.empty()) integrated_factor_.emplace(p.pattern);
 }
 
 void LaplaceSweeps::run(const Point& point, Order order) {
   const Programs& p = *programs_;
-  const bool moved = !set_up_ || std::ranges::any_of(p.fixed, [&](Slot i) { return memory_[i] != point[i]; });
+  const bool moved = !set_up_ || std::ranges::any_of(p.given, [&](Slot i) { return memory_[i] != point[i]; });
   Vector::Map(&memory_[0], point.size()) = point;
   if (moved) p.setup->run(memory_);
   set_up_ = true;
@@ -99,6 +121,7 @@ void LaplaceSweeps::run(const Point& point, Order order) {
 double LaplaceSweeps::value() const { return memory_[programs_->objective]; }
 bool LaplaceSweeps::guards_hold() const { return memory_[programs_->broken_guards] == 0; }
 bool LaplaceSweeps::is_quadratic() const { return programs_->is_quadratic; }
+const std::vector<MatrixEntry>& LaplaceSweeps::hessian_entries() const { return programs_->entries; }
 
 void LaplaceSweeps::gradient(Vector& g) const {
   g.resize(std::ssize(programs_->gradient));
@@ -135,12 +158,37 @@ bool LaplaceSweeps::factorize_damped(double damping) {
   return factor_.factorize(hessian_);
 }
 
-// The first sweep differentiates at a constant u. The second adds the mode's movement, du = -H^-1 dg.
-Vector LaplaceSweeps::pull_back(double in_value, const Vector& in_mode, std::vector<double> in_factor) {
+double LaplaceSweeps::marginal() {
   const Programs& p = *programs_;
+  if (integrated_factor_) {
+    std::vector<double> values = hessian_;
+    for (const std::size_t k : p.profiled_entries) values[k] = k < p.random.size();
+    if (!integrated_factor_->factorize(values)) return NAN;
+  }
+  const double log_volume = static_cast<double>(p.random.size() - p.profiled.size()) * std::log(2 * std::numbers::pi);
+  return value() + 0.5 * ((integrated_factor_ ? *integrated_factor_ : factor_).log_determinant() - log_volume);
+}
+
+Vector LaplaceSweeps::marginal_gradient() {
+  const Programs& p = *programs_;
+  in_hessian_.resize(hessian_.size());
+  (integrated_factor_ ? *integrated_factor_ : factor_).log_determinant_gradient(in_hessian_);
+  for (double& slope : in_hessian_) slope /= 2;
+  for (const std::size_t k : p.profiled_entries) in_hessian_[k] = 0;
+  return pull_back_hessian(1, {}, in_hessian_);
+}
+
+Vector LaplaceSweeps::pull_back(double in_value, const Vector& in_mode, std::vector<double> in_factor) {
   factor_.pull_back(in_factor);
-  for (std::size_t k = 0; k < p.hessian.size(); k++)
-    memory_[p.curvature_shift + p.hessian[k]] = in_factor[p.pattern->entry_positions[k]];
+  in_hessian_.resize(hessian_.size());
+  for (std::size_t k = 0; k < hessian_.size(); k++) in_hessian_[k] = in_factor[programs_->pattern->entry_positions[k]];
+  return pull_back_hessian(in_value, in_mode, in_hessian_);
+}
+
+// The first sweep differentiates at a constant u. The second adds the mode's movement, du = -H^-1 dg.
+Vector LaplaceSweeps::pull_back_hessian(double in_value, const Vector& in_mode, std::span<const double> in_hessian) {
+  const Programs& p = *programs_;
+  for (std::size_t k = 0; k < p.hessian.size(); k++) memory_[p.curvature_shift + p.hessian[k]] = in_hessian[k];
   memory_[p.curvature_shift + p.objective] = in_value;
   p.curvature_sweep->run(memory_);
   const double *curvature_adjoints = &memory_[p.curvature_shift], *mode_adjoints = &memory_[p.mode_shift];
@@ -156,10 +204,14 @@ Vector LaplaceSweeps::pull_back(double in_value, const Vector& in_mode, std::vec
 }
 
 // The mode's sweep is the linear map v -> v' dg/dtheta, so its own reverse gives the columns of dg/dtheta.
-Matrix LaplaceSweeps::mode_slopes() const {
+Matrix LaplaceSweeps::mixed_hessian() const {
   const Programs& p = *programs_;
-  Matrix slopes = -transposed_jacobian(p.mode_program, p.slot_count, memory_, shifted(p.fixed, p.mode_shift),
-                                       shifted(p.gradient, p.mode_shift));
+  return transposed_jacobian(p.mode_program, p.slot_count, memory_, shifted(p.fixed, p.mode_shift),
+                             shifted(p.gradient, p.mode_shift));
+}
+
+Matrix LaplaceSweeps::mode_slopes() const {
+  Matrix slopes = -mixed_hessian();
   for (int j = 0; j < slopes.cols(); j++) factor_.solve(slopes.col(j));
   return slopes;
 }

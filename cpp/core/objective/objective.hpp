@@ -29,6 +29,8 @@ class Objective {
 
   // A value for each of the problem's inputs, with those that are integrated out at their mode.
   virtual Vector complete(const Point& x) = 0;
+  // Takes from a complete point whatever is not in x: the updatable data, and a start for the inner search.
+  virtual void restart(const Point&) {}
 
   const std::shared_ptr<const Problem>& problem() const { return problem_; }
 

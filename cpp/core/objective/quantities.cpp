@@ -4,21 +4,34 @@
 #include "core/linalg/selected_inverse.hpp"
 
 namespace tmbpy {
+namespace {
+
+// For each input, where the list has it, or -1.
+std::vector<int> positions_in(const std::vector<int>& list, Eigen::Index input_count) {
+  std::vector<int> positions(input_count, -1);
+  for (int i = 0; i < std::ssize(list); i++) positions[list[i]] = i;
+  return positions;
+}
+
+}  // namespace
 
 Linearisation linearise(const Problem& problem, const Point& point, const ConditionalGaussian* conditional) {
   const auto tape = problem.tape_at(as_span(point));
   const std::vector<NodeId> nodes = tape->quantity_nodes();
   Interpreter interpreter(tape->graph, nodes, as_span(point));
 
-  const std::vector<char> random = conditional ? problem.layout().random_flags() : std::vector<char>(point.size());
-  std::vector<int> position;  // of each input, among those of its kind
-  int counts[2] = {0, 0};
-  for (const char is_random : random) position.push_back(counts[is_random != 0]++);
+  std::vector<int> fixed = problem.layout().inputs(false), random = problem.layout().inputs(true);
+  if (!conditional) {
+    fixed.insert(fixed.end(), random.begin(), random.end());
+    std::ranges::sort(fixed);
+  }
+  const std::vector<int> among_fixed = positions_in(fixed, point.size()),
+                         among_random = positions_in(random, point.size());
   std::optional<SelectedInverse> inverse;
   if (conditional) inverse.emplace(conditional->precision);
 
   const auto size = std::ssize(nodes);
-  Linearisation result{Vector(size), Matrix::Zero(size, counts[0]), Vector::Zero(size)};
+  Linearisation result{Vector(size), Matrix::Zero(size, std::ssize(fixed)), Vector::Zero(size)};
   std::vector<int> effects;
   std::vector<double> weights;
   for (Eigen::Index k = 0; k < size; k++) {
@@ -26,16 +39,40 @@ Linearisation linearise(const Problem& problem, const Point& point, const Condit
     effects.clear();
     weights.clear();
     for (const auto [input, slope] : interpreter.gradient(nodes[k])) {
-      if (random[input]) {
-        result.slopes.row(k) += slope * conditional->slopes.row(effects.emplace_back(position[input]));
+      if (conditional && among_random[input] >= 0) {
+        result.slopes.row(k) += slope * conditional->slopes.row(effects.emplace_back(among_random[input]));
         weights.push_back(slope);
-      } else {
-        result.slopes(k, position[input]) += slope;
+      } else if (among_fixed[input] >= 0) {
+        result.slopes(k, among_fixed[input]) += slope;
       }
     }
     if (inverse) result.conditional_variances[k] = inverse->quadratic_form(effects, weights);
   }
   return result;
+}
+
+Matrix conditional_covariance(const Problem& problem, const Point& point, const SparseCholesky& precision,
+                              const std::vector<int>& elements) {
+  const auto tape = problem.tape_at(as_span(point));
+  const std::vector<NodeId> nodes = tape->quantity_nodes();
+  Interpreter interpreter(tape->graph, nodes, as_span(point));
+  const std::vector<int> random = problem.layout().inputs(true), position = positions_in(random, point.size());
+
+  const auto size = std::ssize(elements);
+  Matrix covariance = Matrix::Zero(size, size);
+  std::vector<std::vector<SparseEntry>> gradients(size);
+  Vector solved;
+  for (Eigen::Index j = 0; j < size; j++) {
+    for (const auto [input, slope] : interpreter.gradient(nodes.at(elements[j])))
+      if (position[input] >= 0) gradients[j].push_back({position[input], slope});
+    if (gradients[j].empty()) continue;
+    solved.setZero(std::ssize(random));
+    for (const auto [effect, slope] : gradients[j]) solved[effect] = slope;
+    precision.solve(solved);
+    for (Eigen::Index i = 0; i <= j; i++)
+      for (const auto [effect, slope] : gradients[i]) covariance(i, j) += slope * solved[effect];
+  }
+  return covariance.selfadjointView<Eigen::Upper>();
 }
 
 Quantities::Sweeps::Sweeps(const Problem&, std::shared_ptr<const Tape> recorded) : own_tape(std::move(recorded)) {

@@ -12,8 +12,12 @@ struct Linearisation {
   Vector conditional_variances;
 };
 
-// Without `conditional`, every input is a fixed effect.
+// Without `conditional`, every parameter is a fixed effect.
 Linearisation linearise(const Problem& problem, const Point& point, const ConditionalGaussian* conditional);
+
+// Of the chosen elements, given the fixed effects.
+Matrix conditional_covariance(const Problem& problem, const Point& point, const SparseCholesky& precision,
+                              const std::vector<int>& elements);
 
 // Evaluates the quantities at many points.
 class Quantities {

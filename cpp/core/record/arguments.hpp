@@ -35,6 +35,8 @@ struct Arguments {
   std::set<std::string> coded;
   // Unless this is given, the template's own marks count.
   std::optional<std::set<std::string>> random;
+  // Fixed effects that join the inner problem: to be integrated out, as REML does, or only optimised there.
+  std::set<std::string> integrated, profiled;
 
   // A posterior adds the priors, and makes each bounded parameter a function of an unbounded one, with its Jacobian.
   bool posterior = false;

@@ -60,7 +60,8 @@ const ParameterBlock& Layout::declare(const abi::Request& request, const Argumen
   ParameterBlock block;
   block.name = request.name;
   block.first_input = static_cast<int>(start.size());
-  block.random = arguments.random && arguments.random->contains(block.name);
+  block.random = (arguments.random && arguments.random->contains(block.name)) ||
+                 arguments.integrated.contains(block.name) || arguments.profiled.contains(block.name);
   find_values(block, request, arguments);
   number_inputs(block, arguments);
 

@@ -34,6 +34,10 @@ class Curvature:
         """The squared length of the Newton step, in standard errors."""
         return float(np.square(gradient @ self.axes).sum())
 
+    def search_axes(self, bounded: bool) -> Array:
+        """Coordinates of about unit curvature for all the parameters. Box bounds need them diagonal."""
+        return self.axes if self.axes.shape[1] == len(self.scales) and not bounded else np.diag(self.scales)
+
     def involved(self, directions: Array) -> NDArray[np.bool_]:
         """Which parameters have a part in any of these directions."""
         shares = np.abs(directions) / self.scales[:, None]

@@ -1,27 +1,35 @@
 """`fit`, and its result."""
 
+import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 
-from tmbpy import _core
+from tmbpy import plots
 from tmbpy.arrays import Array
-from tmbpy.errors import ConvergenceWarning, InputError, TooLargeError, listed
+from tmbpy.errors import InputError, LaplaceWarning, listed, whole_number
 from tmbpy.fitting import uncertainty
-from tmbpy.fitting.function import Function
-from tmbpy.fitting.optimiser import Optimum, minimise
-from tmbpy.fitting.verdict import faults
-from tmbpy.inputs import Bounds, Inputs, Named
+from tmbpy.fitting.checking import laplace_error
+from tmbpy.fitting.inference import covariance
+from tmbpy.fitting.inference.bias import BiasCorrected
+from tmbpy.fitting.inference.likelihood_ratio import LikelihoodRatio, ratio_test
+from tmbpy.fitting.inference.profile import Index, Profile
+from tmbpy.fitting.method import Method
+from tmbpy.fitting.refit import refit
+from tmbpy.fitting.solution import Solution, solve
+from tmbpy.inputs import Bounds, Inputs, Named, name_list
 from tmbpy.model import ModelLike
-from tmbpy.problem import Problem
-from tmbpy.tables import brief, quantity_table
+from tmbpy.seeds import template_seed
+from tmbpy.tables import brief, brief_html, elements, quantity_table
 
-_MOST_FIXED = 10_000
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def fit(
@@ -31,81 +39,168 @@ def fit(
     *,
     random: Iterable[str] | None = None,
     map: Named | None = None,
+    profile: Iterable[str] | None = None,
     bounds: Bounds | None = None,
+    reml: Iterable[str] | None = None,
+    quadrature: int | None = None,
 ) -> "Fit":
     """Maximises the likelihood, with the random effects integrated out by the Laplace approximation.
 
     `data` is a mapping or a data frame, and `parameters` has start values by name. `random` names the random
     effects. `map` gives integer codes by name: equal codes share a value and a negative one fixes it. `bounds` has
-    (lower, upper) by name. A fit that has not converged warns, and is returned all the same.
+    (lower, upper) by name. Fixed effects in `profile` are optimised along with the random effects, and those in `reml`
+    integrated out with them. `quadrature` is a number of Gauss-Hermite nodes for each random effect.
+
+    A fit that has not converged, or whose approximation is unreliable, warns and is returned all the same.
     """
-    problem = Problem(Inputs.of(model, data).updated(parameters, random, map, bounds))
-    if bounded := [name for name in problem.inputs.bounds if problem.blocks[name].random]:
-        raise InputError(f"bounds names the random effect {bounded[0]!r}, but a fit integrates over all its values")
-    native, fixed = problem.native, problem.fixed
-    if fixed.size > _MOST_FIXED:
-        raise TooLargeError(
-            f"the model has {fixed.size} free fixed effects, and a fit, whose Hessian in them is dense, takes at most "
-            f"{_MOST_FIXED}; should some be in `random`?"
-        )
-    function = Function(problem.marginal(), native.lower[fixed], native.upper[fixed])
-    result = Fit(problem, function, minimise(function, native.start[fixed]))
-    if not result.converged:
-        warnings.warn(f"the fit has not converged: {result.diagnosis}", ConvergenceWarning, stacklevel=2)
-    return result
+    method = Method.of(profile, reml, quadrature)
+    solution = solve(method.record(Inputs.of(model, data).updated(parameters, random, map, bounds)), method)
+    solution.warn_unless_converged()
+    return Fit(solution)
 
 
 class Fit:
     """A maximum likelihood fit. Everything in it belongs to the optimum, whatever is evaluated later."""
 
-    def __init__(self, problem: Problem, function: Function, optimum: Optimum) -> None:
-        self._problem = problem
-        objective, point, curvature = function.objective, optimum.point, optimum.curvature
+    def __init__(self, solution: Solution) -> None:
+        self._solution = solution
+        self._problem = problem = solution.problem
+        point, curvature, method = solution.optimum.point, solution.optimum.curvature, solution.method
         #: Why this is not a strict minimum, in the parameters' names; empty if it is one.
-        self.diagnosis = "; ".join(faults(optimum, problem.fixed_labels, objective.value(point.x)))
+        self.diagnosis = solution.diagnosis
         self.converged = not self.diagnosis
         self.on_bounds = list(compress(problem.fixed_labels, curvature.on_bounds))
-        self.evaluations = function.evaluations
+        self.evaluations = solution.evaluations
 
         self.nll = point.value
-        self.aic = 2 * point.value + 2 * len(point.x)
-        #: The free fixed effects, flat and in the template's order; their gradient and their covariance.
-        self.par: Array = point.x
-        self.gradient: Array = point.gradient
+        #: The number of free fixed effects, with those in `profile` and `reml`.
+        self.df = len(point.x) + sum(problem.blocks[name].input_count for name in method.profile | method.reml)
+        self.aic = 2 * point.value + 2 * self.df
+        #: The outer optimiser's parameters, flat and in the template's order; their gradient and their covariance.
+        self.par: Array = point.x.copy()
+        self.gradient: Array = point.gradient.copy()
         self.cov = uncertainty.covariance(curvature)
 
-        self._point = objective.complete(point.x)
-        conditional = objective.conditional(point.x) if isinstance(objective, _core.Laplace) else None
-        quantities = _core.linearise(problem.native, self._point, conditional)
         self._columns = {
-            "estimate": quantities.values.copy(),
-            "std_error": uncertainty.standard_errors(curvature, quantities),
+            "estimate": solution.quantities.values.copy(),
+            "std_error": uncertainty.standard_errors(curvature, solution.quantities),
         }
         #: By name and in their own shapes: fixed effects, random effects and ADREPORTs.
         self.estimates = problem.split(self._columns["estimate"].copy())
         self.std_errors = problem.split(self._columns["std_error"].copy())
 
+        #: Why the Laplace approximation is unreliable here; empty if a quick check finds no such thing.
+        self.caveat = laplace_error.caveat(solution)
+        if self.caveat:
+            warnings.warn(f"the Laplace approximation is unreliable: {self.caveat}", LaplaceWarning, stacklevel=3)
+
     @cached_property
     def report(self) -> dict[str, Any]:
         """The REPORTs at the optimum."""
-        return self._problem.report(self._point)
+        return self._problem.report(self._solution.point)
 
-    def summary(self) -> pd.DataFrame:
-        """A row for each element of the fixed effects, the ADREPORTs and the random effects."""
-        return quantity_table(self._problem, self._columns)
+    def summary(self, level: float | None = None) -> pd.DataFrame:
+        """A row for each element of the fixed effects, the ADREPORTs and the random effects. A `level` adds Wald
+        intervals."""
+        return quantity_table(self._problem, self._columns | ({} if level is None else self._wald(level)))
+
+    def plot(self, names: Iterable[str] | None = None, level: float = 0.95) -> "Figure":
+        """Estimates with their Wald intervals, a panel for each name. The default is the free parameters."""
+        problem, columns = self._problem, self._columns | self._wald(level)
+        names = [name for name, block in problem.blocks.items() if block.input_count] if names is None else names
+        return plots.estimates(
+            {
+                name: np.array([columns[key][elements(problem, name)] for key in ("lower", "estimate", "upper")])
+                for name in name_list(names)
+            }
+        )
+
+    def bic(self, observations: int) -> float:
+        """A template does not say how many observations it has."""
+        return 2 * self.nll + self.df * math.log(whole_number("observations", observations, 1))
+
+    def likelihood_ratio(self, other: "Fit", *, boundary: bool = False) -> LikelihoodRatio:
+        """Tests the smaller of two nested models of the same data; with `boundary`, one that has a variance at zero."""
+        smaller, larger = sorted([self, other], key=lambda each: each.df)
+        if smaller._likelihood_kind() != larger._likelihood_kind():
+            raise InputError(
+                "REML likelihoods can be compared only with each other, and with the same fixed effects in `reml`"
+            )
+        return ratio_test(smaller.nll - larger.nll, larger.df - smaller.df, boundary)
+
+    def profile(self, name: str | Mapping[str, Any], index: Index = None) -> Profile:
+        """Of an element of a parameter or an ADREPORT, or of a linear combination such as {"b": [1, -1], "a": 2}."""
+        return Profile(self._solution, name, index)
+
+    def covariance(self, names: Iterable[str] | None = None) -> pd.DataFrame:
+        """Of the named quantities or elements, by the delta method. The default is the ADREPORTs."""
+        return covariance.covariance(self._solution, names)
+
+    @cached_property
+    def joint_precision(self) -> scipy.sparse.csc_array:
+        """Of the free fixed and random effects together, in the order of `joint_labels`."""
+        return covariance.joint_precision(self._solution)
+
+    @cached_property
+    def joint_labels(self) -> list[str]:
+        problem = self._problem
+        return [problem.labels[element] for element in problem.input_elements]
+
+    def draws(self, count: int = 1000, seed: int | None = None) -> dict[str, Any]:
+        """From the Gaussian with the joint precision: parameters and ADREPORTs by name, as (count, *shape)."""
+        return covariance.draws(self._solution, count, seed)
+
+    @cached_property
+    def bias_corrected(self) -> BiasCorrected:
+        """By name, the mean over the random effects given the data, where `estimates` has the value at their mode."""
+        return BiasCorrected(self._solution)
+
+    def check_laplace(self, draws: int = 2000, seed: int | None = 0) -> laplace_error.LaplaceCheck:
+        """Estimates the Laplace approximation's error in the log likelihood, by importance sampling."""
+        return laplace_error.check_laplace(self._solution, draws, seed)
+
+    def simulate(self, seed: int | None = None) -> dict[str, Any]:
+        """The REPORTs of a run at the optimum that includes the SIMULATE blocks."""
+        return self._problem.report(self._solution.point, template_seed(np.random.SeedSequence(seed)))
+
+    def refit(
+        self,
+        data: Any = None,
+        parameters: Named | None = None,
+        *,
+        map: Named | None = None,
+        bounds: Bounds | None = None,
+    ) -> "Fit":
+        """Fits again from this optimum. The arguments replace entries by name; None lifts a map or a bound."""
+        solution = refit(self._solution, data, parameters, map, bounds)
+        solution.warn_unless_converged()
+        return Fit(solution)
+
+    def _wald(self, level: float) -> dict[str, Array]:
+        estimate, reach = self._columns["estimate"], uncertainty.normal_quantile(level) * self._columns["std_error"]
+        return {"lower": estimate - reach, "upper": estimate + reach}
+
+    def _likelihood_kind(self) -> int:
+        return sum(self._problem.blocks[name].input_count for name in self._solution.method.reml)
 
     def _inputs_at_optimum(self) -> Inputs:
-        estimates = self._problem.split(self._columns["estimate"])
-        return self._problem.inputs.updated({name: estimates[name] for name in self._problem.blocks})
+        return self._solution.inputs_at_optimum()
 
-    def __repr__(self) -> str:
+    def _heading(self) -> list[str]:
         verdict = "converged" if self.converged else f"NOT CONVERGED, {self.diagnosis}"
         if self.on_bounds:
             verdict += f"; on a bound: {listed(self.on_bounds)}"
-        random = self._problem.random.size
-        slope = np.abs(self.gradient[[label not in self.on_bounds for label in self._problem.fixed_labels]])
-        return (
-            f"{'Laplace' if random else 'Maximum likelihood'} fit: {verdict}\n"
+        if self.caveat:
+            verdict += f"; UNRELIABLE APPROXIMATION, {self.caveat}"
+        slope = np.abs(self.gradient[~self._solution.optimum.curvature.on_bounds])
+        return [
+            f"{self._solution.method.title(self._problem)} fit: {verdict}",
             f"nll {self.nll:.4f}   AIC {self.aic:.2f}   max |gradient| {slope.max(initial=0):.0e}   "
-            f"{len(self.par)} fixed, {random} random\n{brief(self.summary())}"
-        )
+            f"{self.df} fixed, {self._problem.random.size + len(self.par) - self.df} random",
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._heading(), brief(self.summary())])
+
+    def _repr_html_(self) -> str:
+        return brief_html(self._heading(), self.summary())

@@ -1,12 +1,11 @@
 """An objective within box bounds, as the optimiser sees it."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tmbpy import _core
 from tmbpy.arrays import Array
 
 
@@ -16,8 +15,14 @@ class Point(NamedTuple):
     gradient: Array
 
 
+class Differentiable(Protocol):
+    size: int
+
+    def value_and_gradient(self, x: Array, /) -> tuple[float, Array]: ...
+
+
 class Function:
-    def __init__(self, objective: _core.Objective, lower: Array | None = None, upper: Array | None = None) -> None:
+    def __init__(self, objective: Differentiable, lower: Array | None = None, upper: Array | None = None) -> None:
         self.objective = objective
         self.lower = np.full(objective.size, -np.inf) if lower is None else lower
         self.upper = np.full(objective.size, np.inf) if upper is None else upper

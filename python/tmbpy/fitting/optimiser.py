@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.optimize
+import scipy.sparse
 from numpy.typing import NDArray
 
 from tmbpy import _core
@@ -41,23 +42,25 @@ class Optimum:
 
 
 @np.errstate(over="ignore", invalid="ignore")  # an objective with no minimum runs off to infinity
-def minimise(function: Function, start: Array) -> Optimum:
-    objective, start = function.objective, function.clip(start)
-    optimum = _minimise_from(function, start, start)
+def minimise(function: Function, start: Array, origin: Array | None = None, like: Curvature | None = None) -> Optimum:
+    """For a warm start, `origin` has the cold start's values and `like` the curvature that is expected."""
+    objective, origin = function.objective, function.clip(start if origin is None else origin)
+    optimum = _minimise_from(function, function.clip(start), origin, like)
     # Each change of mode lowers the joint objective, though only at the fixed effects where it is made.
     for _ in range(_MOST_MODE_CHANGES):
         if not (isinstance(objective, _core.Laplace) and objective.improve_mode(optimum.point.x)):
             break
-        optimum = _minimise_from(function, optimum.point.x, start)
+        optimum = _minimise_from(function, optimum.point.x, origin)
     return optimum
 
 
-def _minimise_from(function: Function, start: Array, origin: Array) -> Optimum:
+def _minimise_from(function: Function, start: Array, origin: Array, like: Curvature | None = None) -> Optimum:
     point = function(start)
     if not point:
-        reason = function.objective.failure() or "the gradient is not finite"
+        objective = function.objective
+        reason = (isinstance(objective, _core.Objective) and objective.failure()) or "the gradient is not finite"
         raise StartError(f"the objective cannot be evaluated at the start values: {reason}")
-    optimum = _descend(function, point)
+    optimum = _descend(function, point, like)
     # A variance or a correlation can run onto a plateau, where no gradient leads back, while the other parameters are
     # still far off. Once those have settled it gets another chance.
     for _ in range(_MOST_RESTARTS):
@@ -82,12 +85,12 @@ def _leave_plateau(function: Function, point: Point, stranded: NDArray[np.bool_]
     return lowest if lowest is not point else function(np.where(stranded, origin, point.x))
 
 
-def _descend(function: Function, point: Point) -> Optimum:
-    scales = rough_scales(function, point)
-    axes = np.diag(scales)
+def _descend(function: Function, point: Point, like: Curvature | None = None) -> Optimum:
+    scales = like.scales if like else rough_scales(function, point)
+    axes = like.search_axes(function.bounded) if like else np.diag(scales)
     for round_number in range(_MOST_ROUNDS):
         before = point.value
-        point = _quasi_newton(function, point, axes)
+        point = quasi_newton(function, point, axes)
         curvature = measure(function, point, scales)
         moved = curvature.decrement(point.gradient)
         point = _newton(function, point, curvature)
@@ -101,12 +104,13 @@ def _descend(function: Function, point: Point) -> Optimum:
         unexplored = curvature.flat.any() or curvature.null.size
         if (settled and not unexplored) or (round_number and before - point.value < 1e-9):
             break
-        scales = curvature.scales
-        axes = curvature.axes if curvature.axes.shape == axes.shape and not function.bounded else np.diag(scales)
+        scales, axes = curvature.scales, curvature.search_axes(function.bounded)
     return Optimum(point, curvature)
 
 
-def _quasi_newton(function: Function, start: Point, axes: Array) -> Point:
+def quasi_newton(
+    function: Function, start: Point, axes: Array | scipy.sparse.csr_array, tolerance: float = 1e-5
+) -> Point:
     """The best point that L-BFGS-B visits in the coordinates z of start + axes @ z. Bounds need diagonal axes."""
     if not start.x.size:
         return start
@@ -134,8 +138,8 @@ def _quasi_newton(function: Function, start: Point, axes: Array) -> Point:
 
     options = {
         "maxcor": 30,
-        "gtol": 1e-5 * shrinkage,
-        "ftol": 1e-10 / max(1, abs(start.value)),
+        "gtol": tolerance * shrinkage,
+        "ftol": tolerance**2 / max(1, abs(start.value)),
         "maxiter": 1000,
         "maxls": 30,
     }

@@ -1,19 +1,20 @@
 """Says, in the user's names, why an optimum cannot be trusted."""
 
 import math
-from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tmbpy import _core
 from tmbpy.errors import listed
 from tmbpy.fitting.optimiser import Optimum
+from tmbpy.problem import Problem
 
 
-def faults(optimum: Optimum, labels: Sequence[str], value_again: float) -> list[str]:
+def faults(optimum: Optimum, problem: Problem, value_again: float) -> list[str]:
     """Empty for a strict minimum whose value comes out the same when it is computed again."""
-    curvature = optimum.curvature
+    curvature, labels = optimum.curvature, problem.fixed_labels
 
     def names(chosen: NDArray[np.bool_]) -> str:
         return listed(compress(labels, chosen))
@@ -27,10 +28,15 @@ def faults(optimum: Optimum, labels: Sequence[str], value_again: float) -> list[
         downhill = curvature.involved(curvature.axes[:, curvature.signs < 0])
         found.append(f"the Hessian is not positive definite along {names(downhill)}")
     if curvature.flat.any():
-        found.append(
-            f"the Hessian is singular along {names(curvature.flat)}, where the objective has no smooth minimum "
-            "(as for a variance at zero, or a parameter that is not used)"
-        )
+        ignored = curvature.flat & np.isin(problem.fixed, _core.ignored_inputs(problem.native))
+        if ignored.any():
+            found.append(f"the objective ignores {names(ignored)}")
+        if (flat := curvature.flat & ~ignored).any():
+            values = listed(f"{value:.3g}" for value in optimum.point.x[flat])
+            found.append(
+                f"the Hessian is singular along {names(flat)}, where the objective has no smooth minimum "
+                f"(at {values}: a variance at zero, a correlation at 1, or a kink)"
+            )
     if curvature.null.size:
         found.append(f"the Hessian is singular: {names(curvature.involved(curvature.null))} cannot be told apart")
     if not math.isclose(value_again, optimum.point.value, rel_tol=1e-9, abs_tol=1e-4):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tmbpy import plots
+from tmbpy import pareto, plots
 from tmbpy.arrays import Array
 from tmbpy.errors import InputError, suggestion
 from tmbpy.extras import require
@@ -49,7 +49,7 @@ class Posterior:
         self.laplace = target.marginalises
         #: With `laplace`: importance weights toward the exact posterior, (chain, draw), and the shape of their tail.
         self.weights: Array | None = special.softmax(trace.log_weights[kept]) if self.laplace else None
-        self.pareto_k = diagnostics.pareto_k(trace.log_weights[kept]) if self.laplace else None
+        self.pareto_k = pareto.pareto_k(trace.log_weights[kept]) if self.laplace else None
 
     def summary(self) -> pd.DataFrame:
         """A row for each element of the fixed effects, the ADREPORTs and the random effects."""

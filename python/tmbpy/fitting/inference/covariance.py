@@ -1,0 +1,89 @@
+"""The Gaussian approximation to all the parameters together, and the covariance that it gives the quantities."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+from tmbpy import _core
+from tmbpy.arrays import Array
+from tmbpy.errors import TooLargeError, whole_number
+from tmbpy.fitting.curvature import difference_hessian
+from tmbpy.fitting.function import Function
+from tmbpy.fitting.solution import Solution
+from tmbpy.fitting.uncertainty import standard_errors
+from tmbpy.tables import element_positions
+
+_MOST_COVARIED = 20_000
+
+
+def covariance(solution: Solution, names: Iterable[str] | None) -> pd.DataFrame:
+    problem, quantities, curvature = solution.problem, solution.quantities, solution.optimum.curvature
+    chosen = element_positions(
+        problem, [name for name in problem.shapes if name not in problem.blocks] if names is None else names
+    )
+    if len(chosen) > _MOST_COVARIED:
+        raise TooLargeError(
+            f"a covariance is dense, and takes at most {_MOST_COVARIED} elements, not {len(chosen)}; "
+            "choose some by name, or use `draws` or `joint_precision`"
+        )
+    elements = list(chosen.values())
+    root = quantities.slopes[elements] @ curvature.axes
+    matrix = root @ root.T
+    if solution.conditional:
+        matrix += _core.conditional_covariance(problem.native, solution.point, solution.conditional.precision, elements)
+    unknown = np.isnan(standard_errors(curvature, quantities)[elements])
+    matrix[unknown] = matrix[:, unknown] = np.nan
+    return pd.DataFrame(matrix, list(chosen), list(chosen), copy=False)
+
+
+def inner_hessian(laplace: _core.Laplace, par: Array) -> scipy.sparse.coo_array:
+    values, rows, columns = laplace.inner_hessian(par)
+    off = rows != columns
+    places = np.append(rows, columns[off]), np.append(columns, rows[off])
+    return scipy.sparse.coo_array((np.append(values, values[off]), places))
+
+
+def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
+    """With H and G the joint objective's second derivatives in (u, u) and (u, theta), it has the blocks H, G and
+    G' H^-1 G + the marginal's Hessian."""
+    problem, outer = solution.problem, _outer_hessian(solution)
+    laplace = solution.laplace()
+    if not (laplace and solution.conditional):
+        return scipy.sparse.csc_array(outer)
+    inner, mixed = inner_hessian(laplace, solution.par), laplace.mixed_hessian(solution.par)
+    outer = outer - mixed.T @ solution.conditional.slopes
+    # The parameters' order, without the gaps that updatable data leave.
+    free = np.union1d(problem.fixed, problem.random)
+    fixed, random = np.searchsorted(free, problem.fixed), np.searchsorted(free, problem.random)
+    (i, j), (k, m) = mixed.nonzero(), np.indices(outer.shape).reshape(2, -1)
+    values = np.concatenate([inner.data, mixed[i, j], mixed[i, j], ((outer + outer.T) / 2).ravel()])
+    rows = np.concatenate([random[inner.row], random[i], fixed[j], fixed[k]])
+    columns = np.concatenate([random[inner.col], fixed[j], random[i], fixed[m]])
+    return scipy.sparse.csc_array((values, (rows, columns)))
+
+
+def _outer_hessian(solution: Solution) -> Array:
+    curvature, native, fixed = solution.optimum.curvature, solution.problem.native, solution.problem.fixed
+    if curvature.axes.shape[1] < len(fixed):
+        return difference_hessian(Function(solution.marginal(), native.lower[fixed], native.upper[fixed]), solution.par)
+    inverse = np.linalg.inv(curvature.axes / curvature.scales[:, None]) / curvature.scales
+    return np.asarray(inverse.T * curvature.signs @ inverse)
+
+
+def draws(solution: Solution, count: int, seed: int | None) -> dict[str, Any]:
+    problem, curvature = solution.problem, solution.optimum.curvature
+    count, generator = whole_number("count", count, 1), np.random.default_rng(seed)
+    shifts = curvature.axes @ generator.standard_normal((curvature.axes.shape[1], count))
+    points = np.repeat(solution.point[None], count, axis=0).T
+    points[problem.fixed] += shifts
+    if conditional := solution.conditional:
+        noise = generator.standard_normal((count, problem.random.size)).T
+        points[problem.random] += conditional.slopes @ shifts + conditional.precision.solve_root(noise)
+    quantities = _core.Quantities(problem.native)
+    values = np.empty((count, quantities.size))
+    quantities.evaluate(points, values.T)
+    values[:, np.isnan(standard_errors(curvature, solution.quantities))] = np.nan
+    return problem.split(values)

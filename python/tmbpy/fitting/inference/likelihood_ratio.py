@@ -1,0 +1,32 @@
+"""The likelihood ratio test between nested models."""
+
+import warnings
+from dataclasses import dataclass
+
+from scipy import special
+
+from tmbpy.errors import ConvergenceWarning, InputError
+
+
+@dataclass(frozen=True)
+class LikelihoodRatio:
+    statistic: float
+    df: int
+    p_value: float
+
+
+def ratio_test(gain: float, df: int, boundary: bool) -> LikelihoodRatio:
+    """`gain` is the larger model's in the log likelihood."""
+    if df == 0:
+        raise InputError("the two fits have equally many free parameters, so neither is nested in the other; use `aic`")
+    if gain < -1e-3:
+        warnings.warn(
+            f"the larger model fits worse, by {-gain:.3g}: it is not at its optimum, or the two are not nested",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    statistic = max(2 * gain, 0.0)
+    p_value = float(special.chdtrc(df, statistic))
+    if boundary:  # an even mixture with one degree of freedom less (Self and Liang, 1987)
+        p_value = (p_value + (float(special.chdtrc(df - 1, statistic)) if df > 1 else statistic < 1e-6)) / 2
+    return LikelihoodRatio(statistic, df, p_value)

@@ -1,0 +1,104 @@
+"""An optimum with the native objects that found it: what every later computation starts from."""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tmbpy import _core
+from tmbpy.arrays import Array
+from tmbpy.errors import ConvergenceWarning, InputError, StartError, TooLargeError
+from tmbpy.fitting.curvature import Curvature
+from tmbpy.fitting.function import Function
+from tmbpy.fitting.method import Method
+from tmbpy.fitting.optimiser import Optimum, minimise
+from tmbpy.fitting.start_faults import start_faults
+from tmbpy.fitting.verdict import faults
+from tmbpy.inputs import Inputs
+from tmbpy.problem import Problem
+
+_MOST_FIXED = 10_000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """It never changes: a computation that evaluates the objective takes its own copy, from `marginal`."""
+
+    problem: Problem
+    method: Method
+    objective: _core.Objective
+    optimum: Optimum
+    point: Array  # every input, with the random effects at their mode
+    diagnosis: str
+    evaluations: int
+
+    @property
+    def par(self) -> Array:
+        return self.optimum.point.x
+
+    def marginal(self) -> _core.Objective:
+        objective = self.objective.clone()
+        objective.restart(self.point)
+        return objective
+
+    def laplace(self) -> _core.Laplace | None:
+        objective = self.marginal() if self.problem.random.size else None
+        return objective if isinstance(objective, _core.Laplace) else None
+
+    @cached_property
+    def conditional(self) -> _core.ConditionalGaussian | None:
+        return self.objective.conditional(self.par) if isinstance(self.objective, _core.Laplace) else None
+
+    @cached_property
+    def quantities(self) -> _core.Linearisation:
+        return _core.linearise(self.problem.native, self.point, self.conditional)
+
+    def inputs_at_optimum(self) -> Inputs:
+        estimates = self.problem.split(self.quantities.values)
+        return self.problem.inputs.updated({name: estimates[name] for name in self.problem.blocks})
+
+    def with_profiled_outside(self) -> tuple[Problem, Array]:
+        """The problem in which profiled parameters are ordinary fixed effects, and the optimum as a point of it."""
+        if not self.method.profile:
+            return self.problem, self.point
+        problem = replace(self.method, profile=frozenset()).record(self.inputs_at_optimum())
+        return problem, problem.native.start
+
+    def warn_unless_converged(self) -> None:
+        if self.diagnosis:
+            warnings.warn(f"the fit has not converged: {self.diagnosis}", ConvergenceWarning, stacklevel=3)
+
+
+def solve(
+    problem: Problem,
+    method: Method,
+    objective: _core.Objective | None = None,
+    start: Array | None = None,
+    like: Curvature | None = None,
+) -> Solution:
+    """`start` is a complete point, and `like` the curvature at a nearby optimum."""
+    if bounded := [name for name in problem.inputs.bounds if problem.blocks[name].random]:
+        raise InputError(f"bounds names the random effect {bounded[0]!r}, but a fit integrates over all its values")
+    native, fixed = problem.native, problem.fixed
+    if fixed.size > _MOST_FIXED:
+        raise TooLargeError(
+            f"the model has {fixed.size} free fixed effects, and a fit, whose Hessian in them is dense, takes at most "
+            f"{_MOST_FIXED}; should some be in `random`?"
+        )
+    objective = objective or method.marginal(problem)
+    function = Function(objective, native.lower[fixed], native.upper[fixed])
+    point = native.start if start is None else start
+    if start is not None:
+        objective.restart(start)
+        if not function(function.clip(start[fixed])):  # a warm start is only an offer
+            point, like = np.array(start), None
+            point[fixed] = native.start[fixed]
+    try:
+        optimum = minimise(function, point[fixed], native.start[fixed], like)
+    except StartError as error:
+        point[fixed] = function.clip(point[fixed])
+        raise StartError("; ".join([str(error), *start_faults(problem, point)])) from None
+    diagnosis = "; ".join(faults(optimum, problem, objective.value(optimum.point.x)))
+    point = objective.complete(optimum.point.x)
+    return Solution(problem, method, objective, optimum, point, diagnosis, function.evaluations)
