@@ -16,10 +16,12 @@ enum class Op : std::uint8_t {
   mulz,  // a product that is zero if either factor is, even beside an infinity or a NaN
   div,
   pow,
-  less,  // comparisons give 1 or 0
+  log_add_exp,  // log(exp(a) + exp(b))
+  less,         // comparisons give 1 or 0
   less_equal,
   equal,
-  polygamma,       // (x, order), where the order is a constant
+  normal_ratio,    // (x, order), where the order is a constant: see math/normal.hpp
+  polygamma,       // likewise
   stirling_error,  // likewise, the derivative of that order; x must be positive
 
   neg,
@@ -44,6 +46,12 @@ enum class Op : std::uint8_t {
   atanh,
   erf,
   erfc,
+  logistic,
+  log1m_exp,  // log(1 - exp(a))
+  normal_cdf,
+  log_normal_cdf,
+  normal_quantile,
+  normal_quantile_of_log,
   lgamma,
 };
 

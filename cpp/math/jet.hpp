@@ -174,6 +174,9 @@ struct Jet : Number<Jet<Variables, Order>> {
 
   Jet function(Op op, const Jet& other) const {
     if (op == Op::pow && !other.is_constant()) return exp(other.template times<true>(log(*this)));
+    if (op == Op::log_add_exp && !other.is_constant())
+      return value() < other.value() ? other + (*this - other).function(op, 0)
+                                     : *this + (other - *this).function(op, 0);
     if (is_constant()) return evaluate(op, value(), other.value());
     return compose(Jet<1, Order>::series(op, value(), other.value()));
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "abi/operators.hpp"
+#include "math/normal.hpp"
 
 namespace tmbpy {
 
@@ -31,6 +32,14 @@ std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) 
       const T to_numerator = g * inverse(b);
       return {to_numerator, -(to_numerator * r)};
     }
+    case Op::log_add_exp: {
+      const T lead = a + -b;
+      return {g * lead.apply(Op::logistic), g * (-lead).apply(Op::logistic)};
+    }
+    case Op::normal_ratio: {
+      const T next = a.apply(op, b + one), is_first = b.apply(Op::equal, zero);
+      return first(r * ((one + -is_first) * (next + -r) + -(is_first * next)));
+    }
     case Op::pow: return {g * (b * a.apply(Op::pow, b + -one)), g * (r * a.apply(Op::log))};
     case Op::polygamma:
     case Op::stirling_error: return first(a.apply(op, b + one));
@@ -55,6 +64,12 @@ std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) 
     case Op::atanh: return first(inverse((one + a) * (one + -a)));
     case Op::erf: return first(bell());
     case Op::erfc: return first(-bell());
+    case Op::logistic: return first(r * (-a).apply(Op::logistic));
+    case Op::log1m_exp: return first(-(a + -r).apply(Op::exp));
+    case Op::normal_cdf: return first(g.number(1 / normal::sqrt_two_pi) * (g.number(-0.5) * (a * a)).apply(Op::exp));
+    case Op::log_normal_cdf: return first(a.apply(Op::normal_ratio, zero));
+    case Op::normal_quantile: return first(g.number(normal::sqrt_two_pi) * (g.number(0.5) * (r * r)).apply(Op::exp));
+    case Op::normal_quantile_of_log: return first(inverse(r.apply(Op::normal_ratio, zero)));
     case Op::lgamma: return first(a.apply(Op::polygamma, zero));
   }
   return {zero, zero};

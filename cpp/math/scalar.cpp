@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "math/gamma.hpp"
+#include "math/normal.hpp"
 
 namespace tmbpy {
 namespace {
@@ -25,7 +26,7 @@ double cotangent_derivative(double angle, int order) {
 }
 
 double polygamma(double x, int order) {
-  if (order >= gamma::orders) return NAN;
+  if (order < 0 || order >= gamma::orders) return NAN;
   if (x >= 0) return gamma::polygamma(x, order);
   const double fraction = x - std::round(x), pi = M_PI;
   if (fraction == 0) return NAN;
@@ -36,6 +37,16 @@ double polygamma(double x, int order) {
 double log_gamma(double x) {
   int sign;  // std::lgamma writes this to a global, which threads would race for
   return lgamma_r(x, &sign);
+}
+
+double log_add_exp(double a, double b) {
+  if (a == b) return a + M_LN2;
+  return a < b ? b + std::log1p(std::exp(a - b)) : a + std::log1p(std::exp(b - a));
+}
+
+double logistic(double x) {
+  const double odds = std::exp(-std::abs(x));
+  return (x < 0 ? odds : 1) / (1 + odds);
 }
 
 }  // namespace
@@ -50,9 +61,11 @@ double evaluate(Op op, double a, double b) {
     case Op::mulz: return mulz(a, b);
     case Op::div: return a / b;
     case Op::pow: return std::pow(a, b);
+    case Op::log_add_exp: return log_add_exp(a, b);
     case Op::less: return a < b;
     case Op::less_equal: return a <= b;
     case Op::equal: return a == b;
+    case Op::normal_ratio: return normal::ratio(a, static_cast<int>(b));
     case Op::polygamma: return polygamma(a, static_cast<int>(b));
     case Op::stirling_error: return a > 0 && b < gamma::orders ? gamma::stirling_error(a, static_cast<int>(b)) : NAN;
     case Op::neg: return -a;
@@ -77,6 +90,12 @@ double evaluate(Op op, double a, double b) {
     case Op::atanh: return std::atanh(a);
     case Op::erf: return std::erf(a);
     case Op::erfc: return std::erfc(a);
+    case Op::logistic: return logistic(a);
+    case Op::log1m_exp: return a > -M_LN2 ? std::log(-std::expm1(a)) : std::log1p(-std::exp(a));
+    case Op::normal_cdf: return normal::cdf(a);
+    case Op::log_normal_cdf: return normal::log_cdf(a);
+    case Op::normal_quantile: return normal::quantile(a);
+    case Op::normal_quantile_of_log: return normal::quantile_of_log(a);
     case Op::lgamma: return log_gamma(a);
   }
   return NAN;

@@ -22,7 +22,7 @@ std::vector<double> awkward_numbers() {
   return numbers;
 }
 
-bool takes_order(Op op) { return op == Op::polygamma || op == Op::stirling_error; }
+bool takes_order(Op op) { return op == Op::normal_ratio || op == Op::polygamma || op == Op::stirling_error; }
 
 // The second operand is one input for all lanes, or else the first in reverse.
 void check(Op op, const InstructionSet& set, std::optional<double> uniform) {
@@ -49,9 +49,13 @@ void check(Op op, const InstructionSet& set, std::optional<double> uniform) {
   for (int i = 0; i < size; i++) {
     const double b = uniform.value_or(numbers[size - 1 - i]), expected = evaluate(op, numbers[i], b);
     const double near_zeros = op == Op::lgamma || takes_order(op) ? 1e-14 : 1e-322;
+    // These two subtract, and so magnify the last bits of what they start from.
+    const double magnified = op == Op::log_add_exp    ? std::min(std::abs(std::max(numbers[i], b)), 1.0)
+                             : op == Op::normal_ratio ? std::pow(8, b) * std::abs(expected)
+                                                      : 0;
     std::ostringstream what;
     what << set.name << ", operator " << static_cast<int>(op) << " at " << numbers[i] << ", " << b;
-    expect_near(memory[size + 1 + i], expected, 2e-15 * std::abs(expected) + near_zeros, what.str());
+    expect_near(memory[size + 1 + i], expected, 2e-15 * (std::abs(expected) + magnified) + near_zeros, what.str());
   }
 }
 

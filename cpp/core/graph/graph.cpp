@@ -39,6 +39,8 @@ NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
       if (right.op == Op::neg) return apply(Op::add, a, right.a);
       // This and the rule for division undo round trips, such as a dispersion passed to dnbinom2 as a variance.
       if (left.op == Op::add && (left.a == b || left.b == b) && may_cancel(b)) return left.a == b ? left.b : left.a;
+      if (right.op == Op::sub && right.a == a && may_cancel(a)) return right.b;
+      if (right.op == Op::normal_cdf && is(a, 1)) return apply(Op::normal_cdf, apply(Op::neg, right.a));
       break;
     case Op::div:
       if (is(b, 1)) return a;
@@ -59,9 +61,18 @@ NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
       break;
     case Op::log:
       if (left.op == Op::exp) return left.a;
+      if (left.op == Op::normal_cdf) return apply(Op::log_normal_cdf, left.a);
       return left.op == Op::sub && is(left.a, 1) ? log_of_logistic(left.b, true) : log_of_logistic(a, false);
     case Op::log1p:
-      if (left.op == Op::neg) return log_of_logistic(left.a, true);
+      if (left.op != Op::neg) break;
+      if (nodes_[left.a].op == Op::normal_cdf) return apply(Op::log, apply(Op::sub, constant(1), left.a));
+      return log_of_logistic(left.a, true);
+    case Op::log_add_exp:
+      if (is(a, -INFINITY)) return b;
+      if (is(b, -INFINITY)) return a;
+      break;
+    case Op::normal_quantile:
+      if (left.op == Op::normal_cdf) return left.a;
       break;
     default: break;
   }

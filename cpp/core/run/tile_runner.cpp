@@ -64,6 +64,19 @@ struct Call {
     with_operand(b, instruction.uniform & 2, [&](auto second) { for_lanes(to, count, function, Lanes{a}, second); });
   }
 
+  void by_lane() const {
+    binary([op = instruction.op](V first, V second) { return simd::by_lane(op, first, second, first, 0); });
+  }
+
+  // Cells that differ only in the order of a derivative share a kernel.
+  template <class Function>
+  void with_order(Function function) const {
+    for (int i = 1; i < count && !(instruction.uniform & 2); i++)
+      if (b[i] != *b) return by_lane();
+    if (instruction.uniform & 1 || *b < 0) return by_lane();
+    unary([&, order = static_cast<int>(*b)](V x) { return function(x, order); });
+  }
+
   // A product's uniform factor is always its second.
   template <class Function>
   void ternary(Function function) const {
@@ -94,10 +107,10 @@ void run_plain(const Call& call) {
     case Op::less: return call.binary([](V a, V b) { return simd::indicator<V>(a < b); });
     case Op::less_equal: return call.binary([](V a, V b) { return simd::indicator<V>(a <= b); });
     case Op::equal: return call.binary([](V a, V b) { return simd::indicator<V>(a == b); });
-    case Op::polygamma:
-      return call.unary([order = static_cast<int>(*call.b)](V a) { return simd::polygamma(a, order); });
-    case Op::stirling_error:
-      return call.unary([order = static_cast<int>(*call.b)](V a) { return simd::stirling_error(a, order); });
+    case Op::log_add_exp: return call.binary([](V a, V b) { return simd::log_add_exp(a, b); });
+    case Op::normal_ratio: return call.with_order([](V a, int order) { return simd::normal_ratio(a, order); });
+    case Op::polygamma: return call.with_order([](V a, int order) { return simd::polygamma(a, order); });
+    case Op::stirling_error: return call.with_order([](V a, int order) { return simd::stirling_error(a, order); });
     case Op::neg: return call.unary([](V a) { return -a; });
     case Op::abs: return call.unary([](V a) { return abs(a); });
     case Op::sqrt: return call.unary([](V a) { return sqrt(a); });
@@ -106,8 +119,14 @@ void run_plain(const Call& call) {
     case Op::log: return call.unary([](V a) { return simd::log(a); });
     case Op::log1p: return call.unary([](V a) { return simd::log1p(a); });
     case Op::tanh: return call.unary([](V a) { return simd::tanh(a); });
+    case Op::sin: return call.unary([](V a) { return simd::sin(a); });
+    case Op::cos: return call.unary([](V a) { return simd::cos(a); });
+    case Op::erfc: return call.unary([](V a) { return simd::erfc(a); });
+    case Op::logistic: return call.unary([](V a) { return simd::logistic(a); });
+    case Op::normal_cdf: return call.unary([](V a) { return simd::normal_cdf(a); });
+    case Op::log_normal_cdf: return call.unary([](V a) { return simd::log_normal_cdf(a); });
     case Op::lgamma: return call.unary([](V a) { return simd::lgamma(a); });
-    default: return call.binary([op](V a, V b) { return simd::by_lane(op, a, b, a, 0); });
+    default: return call.by_lane();
   }
 }
 
