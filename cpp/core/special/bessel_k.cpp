@@ -12,14 +12,17 @@ T correlation(const T& x, const T& nu) {
   const double at = value(x);
   if (!(at >= 0 && value(nu) > 0 && value(nu) <= largest_bessel_order)) return undefined<T>();
   if (at < 1e-300 || at == INFINITY) return at < 1 ? 1 : 0;
+  // About where the weights peak, so that their moments do not cancel.
+  const double log_half = log(0.5 * at), centre = std::max(0.0, log(value(nu)) - log_half);
   ExponentialSum<order_of<T>> sum;
   const double height =
       for_bessel_nodes<order_of<T>>(at, value(nu), [&](double t, double, double exp_t, double weight, double mirrored) {
-        sum.add(weight, -0.5 * at / exp_t, sum.linear(t));
-        sum.add(mirrored, -0.5 * at * exp_t, sum.linear(-t));
+        sum.add(weight, -0.5 * at / exp_t, sum.linear(t - centre));
+        sum.add(mirrored, -0.5 * at * exp_t, sum.linear(-t - centre));
       });
   const T stretch = offset(x) / at;
-  return sum.at(stretch * (stretch + 2.0), offset(nu)) * exp(nu * log(0.5 * at) - log_gamma(nu) + (height - at));
+  return sum.at(stretch * (stretch + 2.0), offset(nu)) *
+         exp(nu * log_half + centre * offset(nu) - log_gamma(nu) + (height - at));
 }
 
 }  // namespace

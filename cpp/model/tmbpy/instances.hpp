@@ -8,9 +8,9 @@
   prefix AD<double> CppAD::operator op<double>(const AD<double>&, const AD<double>&); \
   prefix AD<double>& AD<double>::operator op## = (const AD<double>&);
 
-#define TMBPY_TYPE_INSTANCES(prefix, Type)      \
-  prefix struct tmbpy::model::LogDensity<Type>; \
-  prefix class density::MVNORM_t<Type>;         \
+#define TMBPY_TYPE_INSTANCES(prefix, Type) \
+  TMBPY_DENSITY_INSTANCES(prefix, Type)    \
+  prefix class density::MVNORM_t<Type>;    \
   prefix void tmbpy::model::multiply(const matrix<Type>&, const Type*, tmbpy::model::Extent, Type*);
 
 #define TMBPY_INSTANCES(prefix)                                               \

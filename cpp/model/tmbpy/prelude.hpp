@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "tmbpy/atomic_special.hpp"
 #include "tmbpy/containers.hpp"
 #include "tmbpy/density.hpp"
 #include "tmbpy/distributions.hpp"
@@ -18,6 +19,7 @@
 #include "tmbpy/functions.hpp"
 #include "tmbpy/instances.hpp"
 #include "tmbpy/objective.hpp"
+#include "tmbpy/r_maths.hpp"
 #include "tmbpy/scalar.hpp"
 
 TMBPY_INSTANCES(extern template)
