@@ -37,12 +37,6 @@ void SparseCholesky::pull_back(std::vector<double>& gradient) const {
   for (int j = 0; j < pattern.size(); j++) gradient[pattern.column_start[j]] /= 2;
 }
 
-std::vector<double> SparseCholesky::half_log_determinant_gradient() const {
-  std::vector<double> gradient(factor_.size());
-  for (int j = 0; j < pattern_->size(); j++) gradient[pattern_->column_start[j]] = 0.5 / pivots_[j];
-  return gradient;
-}
-
 void SparseCholesky::invert_on_pattern(std::span<double> inverse) const {
   fronts::invert(*pattern_, factor_.data(), inverse.data(), workspace_.of_size(pattern_->workspace));
   thin_columns::invert(*pattern_, factor_.data(), inverse.data());

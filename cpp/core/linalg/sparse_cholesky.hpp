@@ -33,8 +33,6 @@ class SparseCholesky {
   // The factorisation's reverse sweep, at twice its cost. It turns a gradient in values() into one in H's lower
   // triangle, at the same positions.
   void pull_back(std::vector<double>& gradient) const;
-  // That of log det(H) / 2, in values().
-  std::vector<double> half_log_determinant_gradient() const;
   // The derivative of log det(H) in each of the pattern's entries. One off the diagonal stands for two of H's.
   void log_determinant_gradient(std::span<double> gradient) const;
   // The entries of H^-1 at the positions of values().
