@@ -15,7 +15,9 @@ template <int Order, class Cost, bool WithMean = false>
 class CountSeries {
  public:
   CountSeries(double theta, Cost cost, double centre)
-      : theta_(theta), cost_(cost), centre_(centre), central_cost_(cost_(centre)) {}
+      : theta_(theta), cost_(cost), centre_(centre), central_cost_(cost_(centre)) {
+    if constexpr (Order > 0) shear_ = centre < 2 ? 0 : central_cost_[1] - cost_(centre - 1)[1];
+  }
 
   void add_range(double first, double last) {
     for (double j = first; j <= last; j++)
@@ -36,12 +38,13 @@ class CountSeries {
   T log_sum(const T& theta, const T& shape) const {
     T central_cost = central_cost_[Order];
     for (int k = Order - 1; k >= 0; k--) central_cost = central_cost * shape + central_cost_[k];
-    return centre_ * (theta + theta_) - central_cost + log1p(others_.at(theta, shape));
+    return centre_ * (theta + theta_) - central_cost + log1p(others_.at(theta - shear_ * shape, shape));
   }
 
   template <class T>
   T mean(const T& theta, const T& shape) const {
-    return centre_ + moment_.at(theta, shape) / (1.0 + others_.at(theta, shape));
+    const T sheared = theta - shear_ * shape;
+    return centre_ + moment_.at(sheared, shape) / (1.0 + others_.at(sheared, shape));
   }
 
  private:
@@ -51,6 +54,7 @@ class CountSeries {
     auto saving = cost_(j);
     const double weight = exp(log_weight(j, saving[0]));
     for (int k = 1; k <= Order; k++) saving[k] = central_cost_[k] - saving[k];
+    if constexpr (Order > 0) saving[1] += shear_ * (j - centre_);
     others_.add(share * weight, j - centre_, saving);
     if constexpr (WithMean) moment_.add(share * weight * (j - centre_), j - centre_, saving);
     return weight;
@@ -80,6 +84,8 @@ class CountSeries {
   Cost cost_;
   double centre_;
   std::array<double, Order + 1> central_cost_;
+  // Near the peak the shape acts much as theta does. This part is moved to theta, or their moments would cancel.
+  double shear_ = 0;
   ExponentialSum<Order> others_, moment_;  // without the central term, whose weight is 1
 };
 

@@ -78,7 +78,7 @@ struct FractionStep {
 
 // 1 / (first + a1 / (b1 + a2 / (b2 + ...))), by Steed's method. `step(n)` gives an and bn.
 template <class T, class Step>
-T inverse_fraction(const T& first, Step step) {
+[[gnu::flatten]] T inverse_fraction(const T& first, Step step) {
   T inverse = 1.0 / first, term = inverse, sum = term;
   for (int n = 1; n < 5000; n++) {
     const FractionStep<T> next = step(static_cast<double>(n));

@@ -40,7 +40,8 @@ S log_normaliser(const S& a, const S& b, bool plain) {
 template <class S>
 class Beta {
  public:
-  Beta(const S& a, const S& b) : a_(a), b_(b), constant_(log_normaliser(a, b, is_plain())) {}
+  Beta(const S& a, const S& b)
+      : a_(a), b_(b), constant_(remembered(value(a), value(b), [&] { return log_normaliser(a, b, is_plain()); })) {}
 
   Local<S> at(double x, double y) const {
     const double a = value(a_), b = value(b_);
@@ -92,7 +93,7 @@ struct Point {
 double find_quantile(const Target& target, double a, double b) {
   constexpr double limit = 708;
   // Near each end the tail is a power.
-  const double log_beta = -log_normaliser(a, b, true);
+  const double log_beta = -remembered(a, b, [&] { return log_normaliser(a, b, true); });
   const double log_x = (target.log_lower + log(a) + log_beta) / a, log_y = (target.log_upper + log(b) + log_beta) / b;
   if (std::min(log_x, log_y) == -INFINITY) return log_x - log_y;
   const auto logit_of_exp = [](double log_p) { return log_p - log1p(-exp(log_p)); };

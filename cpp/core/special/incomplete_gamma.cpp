@@ -9,8 +9,7 @@ template <class S>
 class Gamma {
  public:
   explicit Gamma(const S& shape)
-      : a_(shape),
-        constant_(is_plain() ? -log_gamma(a_) : 0.5 * log(a_) - normal::log_sqrt_two_pi - stirling_error(a_)) {}
+      : a_(shape), constant_(remembered(value(shape), 0, [&] { return log_normaliser(); })) {}
 
   Local<S> at(double x) const {
     const double a = value(a_);
@@ -23,12 +22,16 @@ class Gamma {
   // With a large shape, the plain formula's terms cancel.
   bool is_plain() const { return value(a_) < 20; }
 
+  S log_normaliser() const {
+    return is_plain() ? -log_gamma(a_) : 0.5 * log(a_) - normal::log_sqrt_two_pi - stirling_error(a_);
+  }
+
   S log_density(double x) const {
     if (is_plain()) return a_ * log(x) - x + constant_;
     return a_ * log_of_ratio<S>(x, a_, (x - a_) / a_) + (a_ - x) + constant_;
   }
 
-  S by_series(double x) const {
+  [[gnu::flatten]] S by_series(double x) const {
     S term = 1.0 / a_, sum = term;
     for (double n = 1; !is_negligible(term, sum); n++) sum += term *= x / (a_ + n);
     return sum;
@@ -62,7 +65,7 @@ double find_quantile(const Target& target, double a) {
   constexpr double lowest = -708, highest = 709;
   if (target.log_upper == -INFINITY) return INFINITY;
   // Near zero the distribution function is a power. Elsewhere the cube root is about normal (Wilson and Hilferty).
-  const double by_power = (target.log_lower + log_gamma(a + 1)) / a;
+  const double by_power = (target.log_lower + remembered(a, 0, [&] { return log_gamma(a + 1); })) / a;
   if (by_power < -40 && a < large_shape) return exp(by_power);
   if (by_power < lowest) return 0;
   const double root = 1 - 1 / (9 * a) + target.normal_score() / (3 * sqrt(a));

@@ -83,6 +83,17 @@ T widen(const S& x) {
   return wide;
 }
 
+// Neighbouring observations nearly always share their shapes, so a thread keeps the last normalising constant.
+template <class Compute>
+auto remembered(double first_shape, double second_shape, Compute compute) {
+  thread_local struct {
+    double first = 0, second = 0;
+    decltype(compute()) constant = 0;
+  } last;
+  if (last.first != first_shape || last.second != second_shape) last = {first_shape, second_shape, compute()};
+  return last.constant;
+}
+
 struct Tail {
   explicit Tail(double code)
       : upper(code == abi::upper_tail || code == abi::upper_tail + abi::log_probability),
