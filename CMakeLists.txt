@@ -62,7 +62,7 @@ target_link_libraries(tmbpy PRIVATE core)
 # Templates are compiled on the user's machine, so the wheel carries their headers and the runtime's source.
 install(TARGETS _core tmbpy DESTINATION tmbpy)
 install(FILES cpp/stan/bridge.stan cpp/stan/external.hpp cpp/stan/density.h DESTINATION tmbpy/stan)
-install(DIRECTORY cpp/abi cpp/math cpp/model/ "${cppad_DIR}/cppad" "${eigen_DIR}/Eigen" DESTINATION tmbpy/include)
+install(DIRECTORY cpp/abi cpp/math cpp/model/ "${cppad_DIR}/cppad" "${eigen_DIR}/Eigen" "${eigen_DIR}/unsupported" DESTINATION tmbpy/include)
 install(DIRECTORY models DESTINATION tmbpy)
 
 if(TMBPY_TESTS)

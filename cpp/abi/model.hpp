@@ -4,7 +4,9 @@
 
 #include <cstdint>
 
+#include "abi/block.hpp"
 #include "abi/operators.hpp"
+#include "abi/special.hpp"
 
 namespace tmbpy::abi {
 
@@ -14,6 +16,23 @@ struct Array {
   const std::int64_t* shape;
   int rank;
 };
+
+// An entry of the data or a report, as R would hold it. A list of numbers can be an array too.
+struct Object {
+  const char* label = "";            // how the user would write it, such as data['spde']['M0']
+  const char* unreadable = nullptr;  // why it is not an array, to follow the label; null if it is one
+  Array array = {};
+  int levels = 0;  // of a factor
+  const char* text = nullptr;
+  // A sparse matrix has its shape and its stored values in `array`.
+  const int *column_starts = nullptr, *rows = nullptr;
+  bool is_list = false;
+  std::int64_t item_count = 0;
+  Object** items = nullptr;
+  const char** names = nullptr;
+};
+
+inline constexpr int any_rank = -1;
 
 // What a DATA_* or PARAMETER* macro asks for.
 struct Request {
@@ -44,18 +63,37 @@ struct Guard {
   bool freezes_value;  // from asDouble: the number itself left the tape
 };
 
+// What the core computes for a template at any time, also in a function that the core calls after the run.
+struct Services {
+  const Function* (*special)(Special);
+  // Returns null, or the message of a failure.
+  const char* (*evaluate)(const Block*, const BlockValues*);
+};
+
 // The core's side. A function that returns false or -1 has failed and knows why; the run then stops.
 struct Host {
   void* self;
+  const Services* services;
+  Object *all_data, *all_parameters;
+
   bool (*data)(void* self, const Request*, Array* found);
+  bool (*object)(void* self, const Request*, Object** found);
+  // Whether the user has made an input of these data: as a parameter or, at a DATA_UPDATE, as updatable.
+  bool (*is_input)(void* self, const char* name, bool at_update, bool* answer);
   bool (*parameter)(void* self, const Request*, Parameter* found);
   bool (*mark_random)(void* self, const char* name);
   bool (*prior)(void* self, const char* name, Prior* found);
-  bool (*report)(void* self, const char* name, const Array*);
+  bool (*report)(void* self, const char* name, const Object*);
+  bool (*warning)(void* self, const char* message);
+  // Evaluates a block, and returns a number by which to call it.
+  std::int32_t (*block)(void* self, const Block*, const BlockValues*);
 
-  // The tape, in order, once the template has returned.
+  // The tape, in order, once the template has returned. A call's operands are bundles, or -1, and its results are
+  // consecutive nodes.
   std::int32_t (*constant)(void* self, double value);
   std::int32_t (*operation)(void* self, Op, std::int32_t a, std::int32_t b);
+  std::int32_t (*bundle)(void* self, const std::int32_t* nodes, int count);
+  std::int32_t (*call)(void* self, std::int32_t block, std::int32_t first_operand, std::int32_t second_operand);
   bool (*objective)(void* self, std::int32_t node, std::int32_t log_prior);
   bool (*derived)(void* self, const char* name, const std::int64_t* shape, int rank, const std::int32_t* nodes);
   bool (*guard)(void* self, const Guard*);

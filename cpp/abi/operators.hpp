@@ -8,6 +8,7 @@ namespace tmbpy {
 // Ordered by the number of operands: none, two, one.
 enum class Op : std::uint8_t {
   input,
+  result,  // of a call to a block operator
   constant,
 
   add,
@@ -24,6 +25,9 @@ enum class Op : std::uint8_t {
   polygamma,       // likewise
   stirling_error,  // likewise, the derivative of that order; x must be positive
 
+  copy,    // an operand of such a call
+  freeze,  // the operand's value, with no derivatives
+  offset,  // zero, with the operand's derivatives
   neg,
   abs,
   sign,
@@ -56,13 +60,11 @@ enum class Op : std::uint8_t {
 };
 
 // The operators of one operand that C and CppAD both have under the same name.
-#define TMBPY_C_FUNCTIONS(X)                                                                                      \
-  X(abs)                                                                                                          \
-  X(sqrt)                                                                                                         \
-  X(exp)                                                                                                          \
-  X(expm1)                                                                                                        \
-  X(log) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) \
-      X(erf) X(erfc)
+// clang-format off
+#define TMBPY_C_FUNCTIONS(X)                                                                    \
+  X(abs) X(sqrt) X(exp) X(expm1) X(log) X(log1p) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
+  X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf) X(erfc)
+// clang-format on
 
 constexpr bool is_leaf(Op op) { return op <= Op::constant; }
 constexpr bool is_binary(Op op) { return op >= Op::add && op <= Op::stirling_error; }

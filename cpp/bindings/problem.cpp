@@ -55,11 +55,28 @@ void bind_problem(py::module_& module) {
   bind_formula(module);
   py::class_<Library>(module, "Library").def(py::init<std::string>());
 
+  py::class_<Datum>(module, "Datum")
+      .def(py::init())
+      .def_readwrite("unreadable", &Datum::unreadable)
+      .def_readwrite("levels", &Datum::levels)
+      .def_readwrite("coded", &Datum::coded)
+      .def_readwrite("text", &Datum::text)
+      .def_readwrite("column_starts", &Datum::column_starts)
+      .def_readwrite("rows", &Datum::rows)
+      .def_readwrite("is_list", &Datum::is_list)
+      .def_readwrite("items", &Datum::items)
+      .def_readwrite("names", &Datum::names)
+      .def_property(
+          "stored_values", [](const Datum& datum) { return to_numpy(datum.array.values); },
+          [](Datum& datum, Array values) { datum.array.values = std::move(values.values); })
+      .def_property(
+          "shape", [](const Datum& datum) { return datum.array.shape; },
+          [](Datum& datum, Shape shape) { datum.array.shape = std::move(shape); });
+
   py::class_<Arguments>(module, "Arguments")
       .def(py::init())
       .def_readwrite("data", &Arguments::data)
-      .def_readwrite("unreadable", &Arguments::unreadable)
-      .def_readwrite("coded", &Arguments::coded)
+      .def_readwrite("updatable", &Arguments::updatable)
       .def_readwrite("parameters", &Arguments::parameters)
       .def_readwrite("map", &Arguments::map)
       .def_readwrite("lower", &Arguments::lower)
@@ -73,6 +90,7 @@ void bind_problem(py::module_& module) {
   py::class_<ParameterBlock>(module, "ParameterBlock")
       .def_readonly("name", &ParameterBlock::name)
       .def_readonly("random", &ParameterBlock::random)
+      .def_readonly("updatable", &ParameterBlock::updatable)
       .def_readonly("input_count", &ParameterBlock::input_count)
       .def_property_readonly("inputs", [](const ParameterBlock& block) { return to_numpy(block.inputs); });
 
@@ -90,6 +108,8 @@ void bind_problem(py::module_& module) {
       .def_property_readonly("upper", [](const Problem& problem) { return to_numpy(problem.layout().upper); })
       .def_property_readonly("data_read", &Problem::data_read)
       .def_property_readonly("data_defaulted", &Problem::data_defaulted)
+      .def_property_readonly("data_updatable", &Problem::data_updatable)
+      .def_property_readonly("warnings", &Problem::warnings)
       .def("log_prior", [](const Problem& problem, const Array& point) { return problem.log_prior(point.values); })
       .def("inputs", [](const Problem& problem, bool random) { return to_numpy(problem.layout().inputs(random)); })
       .def("input_name", [](const Problem& problem, int input) { return problem.layout().input_name(input); })

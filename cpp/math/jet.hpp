@@ -2,9 +2,12 @@
 // that is summed until it converges, which a tape cannot follow.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 #include "abi/function.hpp"
 #include "math/number.hpp"
@@ -64,6 +67,24 @@ struct Jet : Number<Jet<Variables, Order>> {
     for (int k = 1; k < size; k++)
       if (coefficients[k] != 0) return false;
     return true;
+  }
+
+  // The derivatives of the highest order, each as often as its variables can be ordered. The name is TMB's.
+  std::vector<double> getDeriv() const {
+    std::vector<double> derivatives(static_cast<std::size_t>(std::pow(Variables, Order)));
+    int position = 0;
+    for_monomials(Variables, Order, [&](Monomial monomial) {
+      const double coefficient = coefficients[position++];
+      if (monomial.degree < Order) return;
+      std::array<int, Order> places;
+      std::iota(places.begin(), places.end(), 0);
+      do {
+        int flat = 0;
+        for (const int place : places) flat = flat * Variables + monomial.factors[place];
+        derivatives[flat] += coefficient;
+      } while (std::next_permutation(places.begin(), places.end()));
+    });
+    return derivatives;
   }
 
   // f(this), from the Taylor coefficients of f at this value.

@@ -19,6 +19,8 @@ std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) 
   const auto bell = [&] { return g.number(M_2_SQRTPI) * (-(a * a)).apply(Op::exp); };
   switch (op) {
     case Op::input:
+    case Op::result:
+    case Op::freeze:
     case Op::constant:
     case Op::less:
     case Op::less_equal:
@@ -43,6 +45,8 @@ std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) 
     case Op::pow: return {g * (b * a.apply(Op::pow, b + -one)), g * (r * a.apply(Op::log))};
     case Op::polygamma:
     case Op::stirling_error: return first(a.apply(op, b + one));
+    case Op::copy:
+    case Op::offset: return {g, zero};
     case Op::neg: return {-g, zero};
     case Op::abs: return first(a.apply(Op::sign));
     case Op::sqrt: return first(g.number(0.5) * inverse(r));

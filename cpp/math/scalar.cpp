@@ -54,6 +54,7 @@ double logistic(double x) {
 double evaluate(Op op, double a, double b) {
   switch (op) {
     case Op::input:
+    case Op::result:
     case Op::constant: break;
     case Op::add: return a + b;
     case Op::sub: return a - b;
@@ -68,6 +69,9 @@ double evaluate(Op op, double a, double b) {
     case Op::normal_ratio: return normal::ratio(a, static_cast<int>(b));
     case Op::polygamma: return polygamma(a, static_cast<int>(b));
     case Op::stirling_error: return a > 0 && b < gamma::orders ? gamma::stirling_error(a, static_cast<int>(b)) : NAN;
+    case Op::copy:
+    case Op::freeze: return a;
+    case Op::offset: return 0;
     case Op::neg: return -a;
     case Op::abs: return std::abs(a);
     case Op::sign: return a > 0 ? 1 : a == 0 ? 0 : -1;  // as CppAD's, also at a NaN

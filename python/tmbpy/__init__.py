@@ -9,6 +9,7 @@ from tmbpy.errors import (
     LaplaceWarning,
     StartError,
     TemplateError,
+    TemplateWarning,
     TmbpyError,
     TooLargeError,
 )
@@ -17,8 +18,10 @@ from tmbpy.model import Model, compile
 from tmbpy.objective import Objective
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.sampling.sample import sample
+from tmbpy.values import NA_INTEGER
 
 __all__ = [
+    "NA_INTEGER",
     "Comparison",
     "CompileError",
     "ConvergenceWarning",
@@ -30,6 +33,7 @@ __all__ = [
     "Posterior",
     "StartError",
     "TemplateError",
+    "TemplateWarning",
     "TmbpyError",
     "TooLargeError",
     "compare",

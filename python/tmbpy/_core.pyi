@@ -43,10 +43,22 @@ class Formula:
 class Library:
     def __init__(self, path: str, /) -> None: ...
 
+class Datum:
+    stored_values: NDArray[np.float64]
+    shape: Sequence[int]
+    unreadable: str
+    levels: int
+    coded: bool
+    text: str | None
+    column_starts: Sequence[int]
+    rows: Sequence[int]
+    is_list: bool
+    items: list[Datum]
+    names: list[str]
+
 class Arguments:
-    data: dict[str, Array]
-    unreadable: dict[str, str]
-    coded: set[str]
+    data: dict[str, Datum]
+    updatable: set[str]
     parameters: dict[str, Array]
     map: dict[str, Array]
     lower: dict[str, Array]
@@ -60,6 +72,7 @@ class Arguments:
 class ParameterBlock:
     name: str
     random: bool
+    updatable: bool
     input_count: int
     inputs: NDArray[np.int32]
 
@@ -75,11 +88,13 @@ class Problem:
     upper: Array
     data_read: set[str]
     data_defaulted: set[str]
+    data_updatable: set[str]
+    warnings: set[str]
     def __init__(self, library: Library, arguments: Arguments, /) -> None: ...
     def inputs(self, random: bool, /) -> NDArray[np.int32]: ...
     def input_name(self, input: int, /) -> str: ...
     def log_prior(self, values: Array, /) -> float: ...
-    def report(self, values: Array, seed: int | None, /) -> list[tuple[str, Array]]: ...
+    def report(self, values: Array, seed: int | None, /) -> tuple[list[tuple[str, Datum]], set[str]]: ...
 
 class Objective:
     size: int

@@ -33,11 +33,6 @@ def to_array(value: Any) -> Array:
     return np.where(np.ma.getmaskarray(value), np.nan, numbers) if isinstance(value, np.ma.MaskedArray) else numbers
 
 
-def has_numbered_categories(value: Any) -> bool:
-    dtype = getattr(value, "dtype", None)
-    return isinstance(dtype, pd.CategoricalDtype) and pd.api.types.is_numeric_dtype(dtype.categories)
-
-
 def _from_objects(array: NDArray[Any]) -> Array:
     """Text is refused even if it looks like a number: "1.234" is not the same number to everyone."""
     numbers = np.empty(array.shape)

@@ -38,6 +38,10 @@ class ConvergenceWarning(UserWarning):
     """A result should not be trusted as it stands."""
 
 
+class TemplateWarning(UserWarning):
+    """A template called Rf_warning."""
+
+
 class LaplaceWarning(ConvergenceWarning):
     """The optimum is found, but it is that of a poor approximation to the likelihood."""
 

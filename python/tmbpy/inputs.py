@@ -6,9 +6,10 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from tmbpy.arrays import Array, NotNumbersError, has_numbered_categories, named_array, named_values, to_array
+from tmbpy.arrays import Array, named_array, named_values
 from tmbpy.errors import InputError
 from tmbpy.model import Model, ModelLike, compile
+from tmbpy.values import Value, to_value
 
 Named: TypeAlias = Mapping[str, Any]
 Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
@@ -17,9 +18,7 @@ Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
 @dataclass(frozen=True)
 class Inputs:
     model: Model
-    data: dict[str, Array]
-    unreadable: dict[str, str]  # data that are not numbers, with the reason
-    coded: set[str]  # data that are the codes of numbered categories
+    data: dict[str, Value]
     parameters: dict[str, Array] = field(default_factory=dict)
     random: frozenset[str] | None = None
     map: dict[str, Array] = field(default_factory=dict)
@@ -27,27 +26,11 @@ class Inputs:
 
     @classmethod
     def of(cls, model: ModelLike, data: Any) -> Self:
-        numbers, unreadable = {}, {}
-        given = named_values("data", data)
-        for name, value in given.items():
-            try:
-                numbers[name] = to_array(value).copy(order="F")
-            except NotNumbersError as error:
-                unreadable[name] = str(error)
-        return cls(
-            compile(model), numbers, unreadable, {name for name in given if has_numbered_categories(given[name])}
-        )
+        return cls(compile(model), {name: to_value(value) for name, value in named_values("data", data).items()})
 
     def with_data(self, data: Any) -> Self:
         """With these entries in place of those of the same names."""
-        new = self.of(self.model, data)
-        replaced = new.data.keys() | new.unreadable.keys()
-        return replace(
-            self,
-            data={name: value for name, value in self.data.items() if name not in replaced} | new.data,
-            unreadable={name: why for name, why in self.unreadable.items() if name not in replaced} | new.unreadable,
-            coded=self.coded - replaced | new.coded,
-        )
+        return replace(self, data=self.data | self.of(self.model, data).data)
 
     def updated(
         self,

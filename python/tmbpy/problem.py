@@ -1,6 +1,7 @@
 """A template recorded with its data, and the translation between its flat vectors and the user's names."""
 
 import math
+import warnings
 from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from typing import Any
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, listed, nearest, suggestion
+from tmbpy.errors import InputError, TemplateWarning, listed, nearest, suggestion
 from tmbpy.inputs import Inputs
 from tmbpy.priors import Prior
+from tmbpy.values import from_datum, to_datum
 
 
 class Problem:
@@ -35,6 +37,7 @@ class Problem:
         self.shapes = {quantity.name: tuple(quantity.shape) for quantity in self.native.quantities}
         self.fixed, self.random = self.native.inputs(False), self.native.inputs(True)
         self._check_names(priors or {})
+        _pass_on(self.native.warnings)
 
     def marginal(self) -> _core.Objective:
         """A new objective in the fixed effects, with a warm start of its own."""
@@ -85,7 +88,9 @@ class Problem:
         return parts
 
     def report(self, point: Array, seed: int | None = None) -> dict[str, Any]:
-        return {name: value[()] for name, value in self.native.report(point, seed)}
+        reports, messages = self.native.report(point, seed)
+        _pass_on(messages)
+        return {name: from_datum(datum) for name, datum in reports}
 
     def _check_names(self, priors: Mapping[str, Prior]) -> None:
         inputs = self.inputs
@@ -99,6 +104,11 @@ class Problem:
         # Unread entries are allowed, as in TMB, unless they look meant for something that took its default.
         _check_misspelt("parameters", inputs.parameters.keys() - self.shapes, self.blocks.keys() - inputs.parameters)
         _check_misspelt("data", inputs.data.keys() - self.native.data_read, self.native.data_defaulted)
+
+
+def _pass_on(messages: set[str]) -> None:
+    for message in sorted(messages):
+        warnings.warn(message, TemplateWarning, stacklevel=4)
 
 
 def _check_misspelt(argument: str, unread: set[str], defaulted: set[str]) -> None:
@@ -116,7 +126,7 @@ def _arguments(inputs: Inputs, priors: Mapping[str, Prior] | None) -> _core.Argu
         bounds[name] = np.maximum(lower, low), np.minimum(upper, high)
 
     arguments = _core.Arguments()
-    arguments.data, arguments.unreadable, arguments.coded = inputs.data, inputs.unreadable, inputs.coded
+    arguments.data = {name: to_datum(value) for name, value in inputs.data.items()}
     arguments.parameters, arguments.map = inputs.parameters, inputs.map
     arguments.random = None if inputs.random is None else set(inputs.random)
     arguments.lower = {name: lower for name, (lower, _) in bounds.items()}

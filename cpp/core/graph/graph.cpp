@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/graph/block_operator.hpp"
 #include "math/scalar.hpp"
 
 namespace tmbpy {
@@ -55,6 +56,10 @@ NodeId Graph::simplify(Op op, NodeId a, NodeId b) {
       break;
     case Op::pow:
       if (is_constant(b)) return simplify_power(a, value(b));
+      break;
+    case Op::copy: return a;
+    case Op::freeze:
+      if (left.op == Op::freeze) return a;
       break;
     case Op::neg:
       if (left.op == Op::neg) return left.a;
@@ -138,6 +143,28 @@ NodeId Graph::append(Node node) {
   return size() - 1;
 }
 
+int Graph::bundle(std::span<const NodeId> elements) {
+  if (elements.empty()) return no_bundle;
+  std::uint64_t hash = 0;
+  for (const NodeId id : elements) hash = (std::rotl(hash, 21) + id + 1) * 0x9E3779B97F4A7C15;
+  for (auto [entry, end] = bundles_by_hash_.equal_range(hash); entry != end; ++entry) {
+    const auto [first, count] = bundles_[entry->second];
+    if (std::ranges::equal(std::span(nodes_).subspan(first, count), elements, {}, &Node::a)) return entry->second;
+  }
+  bundles_.push_back({size(), static_cast<int>(elements.size())});
+  for (const NodeId id : elements) append({Op::copy, id, id});
+  return bundles_by_hash_.emplace(hash, bundles_.size() - 1)->second;
+}
+
+NodeId Graph::call(const std::shared_ptr<const BlockOperator>& block, std::array<int, 2> operands) {
+  const auto [entry, is_new] = known_calls_.try_emplace({operands, block.get()}, size());
+  if (is_new) {
+    for (int i = 0; i < block->result_size; i++) append({Op::result, static_cast<NodeId>(calls_.size()), i});
+    calls_.push_back({block, operands, entry->second});
+  }
+  return entry->second;
+}
+
 NodeId Graph::substitute(const std::vector<Node>& formula, NodeId argument) {
   std::vector<NodeId> copies;
   for (const Node& node : formula)
@@ -152,7 +179,12 @@ std::vector<int> Graph::count_uses(const std::vector<NodeId>& roots) const {
   for (const NodeId root : roots) uses[root]++;
   for (NodeId id = size(); id-- > 0;) {
     const auto [op, a, b] = nodes_[id];
-    if (uses[id] == 0 || is_leaf(op)) continue;
+    if (uses[id] == 0) continue;
+    if (op == Op::result) {
+      for (const int bundle : calls_[a].operands)
+        if (const auto [first, count] = nodes_of(bundle); uses[first] == 0) std::fill_n(&uses[first], count, 1);
+    }
+    if (is_leaf(op)) continue;
     uses[a]++;
     uses[b] += is_binary(op);
   }

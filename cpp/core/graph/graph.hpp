@@ -1,8 +1,14 @@
 // An expression graph that simplifies as it grows. It holds whole tapes, and the small kernels cut from them.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "abi/operators.hpp"
@@ -13,7 +19,8 @@ using NodeId = std::int32_t;
 inline constexpr NodeId no_node = -1;
 
 // Operands precede their users, and an operator of one operand has b == a.
-// An input keeps its position in `a`; a constant keeps its bits in `a` and `b`.
+// An input keeps its position in `a`, a result its call in `a` and its position in `b`, and a constant its bits in
+// both.
 struct Node {
   Op op;
   NodeId a, b;
@@ -35,6 +42,22 @@ struct Node {
   };
 };
 
+class BlockOperator;
+
+struct NodeRange {
+  NodeId first;
+  int size;
+};
+
+inline constexpr int no_bundle = -1;
+
+// Its operands are bundles: runs of consecutive copy nodes. Its results are consecutive too.
+struct GraphCall {
+  std::shared_ptr<const BlockOperator> block;
+  std::array<int, 2> operands;
+  NodeId results;
+};
+
 class Graph {
  public:
   NodeId input();
@@ -43,6 +66,12 @@ class Graph {
   // turn an overflow or a NaN into the mathematically right value.
   NodeId apply(Op op, NodeId a, NodeId b);
   NodeId apply(Op op, NodeId a) { return apply(op, a, a); }
+
+  // Equal bundles get the same number, and equal calls the same results.
+  int bundle(std::span<const NodeId> elements);
+  NodeId call(const std::shared_ptr<const BlockOperator>& block, std::array<int, 2> operands);
+  const std::vector<GraphCall>& calls() const { return calls_; }
+  NodeRange nodes_of(int bundle) const { return bundle == no_bundle ? NodeRange{} : bundles_[bundle]; }
 
   // Copies in an expression that has one input, with `argument` as that input. Returns the copy of its last node.
   NodeId substitute(const std::vector<Node>& formula, NodeId argument);
@@ -74,6 +103,35 @@ class Graph {
   std::vector<NodeId> table_;
   std::size_t table_count_ = 0;
   int inputs_ = 0;
+
+  std::vector<NodeRange> bundles_;
+  std::vector<GraphCall> calls_;
+  std::unordered_multimap<std::uint64_t, int> bundles_by_hash_;
+  std::map<std::pair<std::array<int, 2>, const BlockOperator*>, NodeId> known_calls_;
+};
+
+// The largest of some non-negative fact about the nodes that a call reads. It reads each bundle once.
+class OperandMaximum {
+ public:
+  explicit OperandMaximum(const Graph& graph) : graph_(graph) {}
+
+  template <class Fact>
+  int operator()(int call, Fact fact) {
+    int largest = 0;
+    for (const int bundle : graph_.calls()[call].operands) {
+      if (bundle == no_bundle) continue;
+      if (bundle >= std::ssize(by_bundle_)) by_bundle_.resize(bundle + 1, -1);
+      int& known = by_bundle_[bundle];
+      if (known < 0)
+        for (auto [id, count] = graph_.nodes_of(bundle); count-- > 0;) known = std::max<int>(known, fact(id++));
+      largest = std::max(largest, known);
+    }
+    return largest;
+  }
+
+ private:
+  const Graph& graph_;
+  std::vector<int> by_bundle_;
 };
 
 }  // namespace tmbpy

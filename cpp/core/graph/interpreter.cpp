@@ -1,19 +1,47 @@
 #include "core/graph/interpreter.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "math/number.hpp"
+#include "core/graph/block_operator.hpp"
 
 namespace tmbpy {
 
 Interpreter::Interpreter(const Graph& graph, const std::vector<NodeId>& roots, std::span<const double> inputs)
     : graph_(graph), values_(graph.size()), adjoints_(graph.size()), waiting_(graph.count_uses(roots)) {
+  int latest_call = -1;
   for (NodeId id = 0; id < graph.size(); id++) {
     if (std::exchange(waiting_[id], 0) == 0) continue;
     const auto [op, a, b] = graph[id];
+    if (op == Op::result) {
+      const GraphCall& call = graph.calls()[a];
+      if (std::exchange(latest_call, a) != a)
+        call.block->value(operands<const double>(call, values_), &values_[id - b]);
+      continue;
+    }
     values_[id] = op == Op::input      ? inputs[a]
                   : op == Op::constant ? graph.value(id)
                                        : evaluate(op, values_[a], values_[b]);
+  }
+}
+
+template <class Value>
+std::array<Value*, 2> Interpreter::operands(const GraphCall& call, std::vector<double>& by_node) const {
+  return {&by_node[graph_.nodes_of(call.operands[0]).first], &by_node[graph_.nodes_of(call.operands[1]).first]};
+}
+
+// A call's first result stands for the call, and is an operand of the others.
+template <class Visit>
+void Interpreter::for_operands(NodeId id, Visit visit) const {
+  const auto [op, a, b] = graph_[id];
+  if (!is_leaf(op)) {
+    visit(a);
+    visit(b);
+  } else if (op == Op::result && b > 0) {
+    visit(id - b);
+  } else if (op == Op::result) {
+    for (const int bundle : graph_.calls()[a].operands)
+      for (auto [operand, count] = graph_.nodes_of(bundle); count-- > 0;) visit(operand++);
   }
 }
 
@@ -21,11 +49,11 @@ std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
   // First count each node's users below this root; then a node is ready once all of them have been visited.
   std::vector<NodeId> stack{root};
   while (!stack.empty()) {
-    const auto [op, a, b] = graph_[stack.back()];
+    const NodeId id = stack.back();
     stack.pop_back();
-    if (is_leaf(op)) continue;
-    for (const NodeId operand : {a, b})
+    for_operands(id, [&](NodeId operand) {
       if (waiting_[operand]++ == 0) stack.push_back(operand);
+    });
   }
 
   std::vector<SparseEntry> entries;
@@ -34,17 +62,30 @@ std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
   while (!stack.empty()) {
     const NodeId id = stack.back();
     stack.pop_back();
-    const auto [op, a, b] = graph_[id];
-    const double adjoint = std::exchange(adjoints_[id], 0);
-    if (op == Op::input) entries.push_back({a, adjoint});
-    if (is_leaf(op)) continue;
-    const auto [to_a, to_b] = pullback<Absorbing<double>>(op, {adjoint}, {values_[a]}, {values_[b]}, {values_[id]});
-    adjoints_[a] += to_a.x;
-    adjoints_[b] += to_b.x;
-    for (const NodeId operand : {a, b})
+    pull_back(id, entries);
+    for_operands(id, [&](NodeId operand) {
       if (--waiting_[operand] == 0) stack.push_back(operand);
+    });
   }
   return entries;
+}
+
+void Interpreter::pull_back(NodeId id, std::vector<SparseEntry>& entries) {
+  const auto [op, a, b] = graph_[id];
+  if (op == Op::result) {
+    if (b > 0) return;
+    const GraphCall& call = graph_.calls()[a];
+    call.block->reverse(operands<const double>(call, values_), &values_[id], &adjoints_[id],
+                        operands<double>(call, adjoints_));
+    std::fill_n(&adjoints_[id], call.block->result_size, 0);
+    return;
+  }
+  const double adjoint = std::exchange(adjoints_[id], 0);
+  if (op == Op::input) entries.push_back({a, adjoint});
+  if (is_leaf(op)) return;
+  const auto [to_a, to_b] = pullback<Absorbing<double>>(op, {adjoint}, {values_[a]}, {values_[b]}, {values_[id]});
+  adjoints_[a] += to_a.x;
+  adjoints_[b] += to_b.x;
 }
 
 }  // namespace tmbpy

@@ -23,6 +23,12 @@ class Interpreter {
   std::vector<SparseEntry> gradient(NodeId root);
 
  private:
+  template <class Value>
+  std::array<Value*, 2> operands(const GraphCall& call, std::vector<double>& by_node) const;
+  template <class Visit>
+  void for_operands(NodeId id, Visit visit) const;
+  void pull_back(NodeId id, std::vector<SparseEntry>& entries);
+
   const Graph& graph_;
   std::vector<double> values_, adjoints_;
   std::vector<int> waiting_;

@@ -8,20 +8,29 @@
 namespace tmbpy {
 namespace {
 
-Derivatives joint_gradient(const Tape& tape) {
+// With every input varying, the set-up only puts constants among the operands of calls.
+Derivatives joint_gradient(const Tape& tape, VaryingCalls calls) {
   const std::vector<char> all_vary(tape.graph.input_count(), 1);
-  return differentiate(cut(tape.graph, {tape.objective, tape.broken_guards}, all_vary), Order::gradient);
+  Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, all_vary, calls);
+  Derivatives derivatives = differentiate(parts, Order::gradient);
+  if (!parts.setup.schedule.empty()) {
+    parts.setup.append(derivatives.program);
+    derivatives.program = std::move(parts.setup);
+  }
+  return derivatives;
 }
 
 }  // namespace
 
-JointSweeps::Programs::Programs(const Tape& tape)
-    : derivatives(joint_gradient(tape)),
+JointSweeps::Programs::Programs(const Tape& tape, VaryingCalls calls)
+    : derivatives(joint_gradient(tape, calls)),
       slot_count(derivatives.slot_count),
       gradient(derivatives.program, slot_count) {}
 
 JointSweeps::JointSweeps(const Problem&, std::shared_ptr<const Tape> tape)
-    : tape_(std::move(tape)), programs_(std::make_shared<Programs>(*tape_)), size_(tape_->graph.input_count()) {
+    : tape_(std::move(tape)),
+      programs_(std::make_shared<Programs>(*tape_, VaryingCalls::keep)),
+      size_(tape_->graph.input_count()) {
   programs_->gradient.install(memory_);
 }
 
@@ -31,11 +40,18 @@ void JointSweeps::run(const Point& x) {
 }
 
 Matrix JointSweeps::hessian() const {
+  if (!expanded_)
+    expanded_ = tape_->graph.calls().empty() ? programs_ : std::make_shared<Programs>(*tape_, VaryingCalls::expand);
+  Memory memory;
+  expanded_->gradient.install(memory);
+  std::copy_n(&memory_[0], size_, &memory[0]);
+  expanded_->gradient.run(memory);
+
   std::vector<Slot> inputs(size_), gradient(size_);
   std::iota(inputs.begin(), inputs.end(), 0);
-  std::iota(gradient.begin(), gradient.end(), programs_->derivatives.gradient);
+  std::iota(gradient.begin(), gradient.end(), expanded_->derivatives.gradient);
   const Matrix columns =
-      transposed_jacobian(programs_->derivatives.program, programs_->slot_count, memory_, gradient, inputs);
+      transposed_jacobian(expanded_->derivatives.program, expanded_->slot_count, std::move(memory), gradient, inputs);
   return (columns + columns.transpose()) / 2;
 }
 

@@ -25,7 +25,7 @@ class JointSweeps {
 
  private:
   struct Programs {
-    explicit Programs(const Tape& tape);
+    Programs(const Tape& tape, VaryingCalls calls);
 
     Derivatives derivatives;
     Slot slot_count;
@@ -34,6 +34,7 @@ class JointSweeps {
 
   std::shared_ptr<const Tape> tape_;
   std::shared_ptr<const Programs> programs_;
+  mutable std::shared_ptr<const Programs> expanded_;  // for the Hessian, once it is asked for
   Memory memory_;
   int size_;
 };

@@ -1,5 +1,6 @@
 #include "core/objective/quantities.hpp"
 
+#include "core/graph/expansion.hpp"
 #include "core/graph/interpreter.hpp"
 #include "core/linalg/selected_inverse.hpp"
 
@@ -17,8 +18,11 @@ std::vector<int> positions_in(const std::vector<int>& list, Eigen::Index input_c
 
 Linearisation linearise(const Problem& problem, const Point& point, const ConditionalGaussian* conditional) {
   const auto tape = problem.tape_at(as_span(point));
-  const std::vector<NodeId> nodes = tape->quantity_nodes();
-  Interpreter interpreter(tape->graph, nodes, as_span(point));
+  // A call would be reversed whole for each of its results.
+  const auto expansion = expand_calls(tape->graph, tape->quantity_nodes(), std::vector<char>(point.size(), 1),
+                                      &BlockOperator::expands_cheaply);
+  const std::vector<NodeId> nodes = expansion ? expansion->roots : tape->quantity_nodes();
+  Interpreter interpreter(expansion ? expansion->graph : tape->graph, nodes, as_span(point));
 
   std::vector<int> fixed = problem.layout().inputs(false), random = problem.layout().inputs(true);
   if (!conditional) {
@@ -79,10 +83,11 @@ Quantities::Sweeps::Sweeps(const Problem&, std::shared_ptr<const Tape> recorded)
   std::vector<NodeId> outputs = own_tape->quantity_nodes();
   size = static_cast<int>(outputs.size());
   outputs.push_back(own_tape->broken_guards);
-  const Cut parts = cut(own_tape->graph, outputs, std::vector<char>(own_tape->graph.input_count(), 1));
+  Cut parts = cut(own_tape->graph, outputs, std::vector<char>(own_tape->graph.input_count(), 1), VaryingCalls::keep);
+  parts.setup.append(parts.main);
   first_output = parts.output(0);
   Slot slot_count = parts.slot_count();
-  program = std::make_shared<Executable>(parts.main, slot_count);
+  program = std::make_shared<Executable>(parts.setup, slot_count);
   program->install(memory);
 }
 

@@ -18,7 +18,12 @@ constexpr int most_operations = 256, most_varying_reads = 12;
 class CellFinder {
  public:
   CellFinder(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies)
-      : graph_(graph), outputs_(outputs), uses_(graph.count_uses(outputs)), facts_(graph.size()) {
+      : graph_(graph),
+        outputs_(outputs),
+        uses_(graph.count_uses(outputs)),
+        facts_(graph.size()),
+        any_varies_(graph),
+        highest_(graph) {
     cells_.varies.resize(graph.size());
     for (NodeId id = 0; id < graph.size(); id++)
       if (uses_[id]) measure(id, input_varies);
@@ -49,6 +54,11 @@ class CellFinder {
 
   void measure(NodeId id, const std::vector<char>& input_varies) {
     const auto [op, a, b] = graph_[id];
+    if (op == Op::result) {
+      cells_.varies[id] = static_cast<char>(any_varies_(a, [&](NodeId operand) { return cells_.varies[operand]; }));
+      facts_[id].height = 1 + highest_(a, [&](NodeId operand) { return facts_[operand].height; });
+      return;
+    }
     if (is_leaf(op)) {
       cells_.varies[id] = op == Op::input && input_varies[a];
       return;
@@ -86,6 +96,7 @@ class CellFinder {
     }
     for (NodeId id = graph_.size(); id-- > 0;) {
       const auto [op, a, b] = graph_[id];
+      if (op == Op::copy && uses_[id]) owner_[id] = shared;
       if (owner_[id] == unclaimed || owner_[id] == inside_sum || is_leaf(op)) continue;
       cells_.stored[id] = owner_[id] == shared || facts_[id].must_store || is_long_sum(id);
       if (is_long_sum(id)) {
@@ -165,6 +176,7 @@ class CellFinder {
   const std::vector<NodeId>& outputs_;
   std::vector<int> uses_, owner_;
   std::vector<Facts> facts_;
+  OperandMaximum any_varies_, highest_;
   std::vector<Size> sizes_;
   std::vector<std::pair<NodeId, bool>> links_;
   Cells cells_;

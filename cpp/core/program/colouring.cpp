@@ -62,8 +62,9 @@ double Colouring::cost(const Program& gradient) const {
   if (colours_ > most_colours) return INFINITY;
   double accesses = 0;
   for (const auto [batch, begin, end] : gradient.schedule)
-    accesses +=
-        static_cast<double>((gradient.batches[batch].in.size() + gradient.batches[batch].out.size()) * (end - begin));
+    if (batch != Step::of_calls)
+      accesses +=
+          static_cast<double>((gradient.batches[batch].in.size() + gradient.batches[batch].out.size()) * (end - begin));
   return 0.4 * static_cast<double>(colours_) * accesses;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/graph/expansion.hpp"
 #include "core/program/cells.hpp"
 
 namespace tmbpy {
@@ -35,9 +36,16 @@ struct Family {
   std::vector<int> targets, levels;
 };
 
+// For each of the graph's calls. The level is 0 if nothing needs it.
+struct CallFacts {
+  int level = 0;
+  bool varies = false;
+};
+
 class FamilyFinder {
  public:
-  FamilyFinder(const Graph& graph, const Cells& cells) : graph_(graph), cells_(cells), visits_(graph.size()) {}
+  FamilyFinder(const Graph& graph, const Cells& cells, std::vector<CallFacts>& calls)
+      : graph_(graph), cells_(cells), calls_(calls), deepest_(graph), visits_(graph.size()) {}
 
   std::vector<Family> find() {
     for (const Cell& cell : cells_.list) {
@@ -74,7 +82,11 @@ class FamilyFinder {
     Visit& seen = visits_[id];
     if (seen.cell == cell_number_) return seen.position;
     seen.cell = cell_number_;
-    if (op != Op::input && !cells_.stored[id]) return seen.position = add_operation(id);
+    if (!is_leaf(op) && !cells_.stored[id]) return seen.position = add_operation(id);
+    if (op == Op::result) {
+      seen.level = 1 + deepest_(graph_[id].a, [&](NodeId operand) { return visits_[operand].level; });
+      calls_[graph_[id].a] = {seen.level, cells_.varies[id] != 0};
+    }
     depth_ = std::max(depth_, seen.level);
     return seen.position = add_leaf(Op::input, id);
   }
@@ -111,6 +123,8 @@ class FamilyFinder {
 
   const Graph& graph_;
   const Cells& cells_;
+  std::vector<CallFacts>& calls_;
+  OperandMaximum deepest_;
   std::vector<Visit> visits_;
   std::vector<Family> families_;
   std::unordered_map<CellShape, std::size_t, ShapeHash> positions_;
@@ -137,19 +151,28 @@ void sort_by_level(Family& family) {
 }
 
 // Numbering the slots family by family makes a batch's output contiguous. Targets are slots afterwards.
-std::vector<Slot> assign_slots(const Graph& graph, const Cells& cells, std::vector<Family>& families, Cut& result) {
+std::vector<Slot> assign_slots(const Graph& graph, const Cells& cells, const std::vector<CallFacts>& calls,
+                               std::vector<Family>& families, Cut& result) {
   std::vector<Slot> slot_of(graph.size(), -1);
+  const auto assign = [&](NodeId id, bool varies) {
+    slot_of[id] = result.slot_count();
+    result.varies.push_back(varies);
+    result.rank.push_back(result.input_count + id);
+  };
+  for (std::size_t k = 0; k < calls.size(); k++)
+    for (const int bundle : graph.calls()[k].operands)
+      if (auto [id, count] = graph.nodes_of(bundle); calls[k].level > 0 && slot_of[id] < 0)
+        for (; count-- > 0; id++) assign(id, cells.varies[id]);
+  for (std::size_t k = 0; k < calls.size(); k++)
+    for (int i = 0; calls[k].level > 0 && i < graph.calls()[k].block->result_size; i++)
+      assign(graph.calls()[k].results + i, calls[k].varies);
   for (Family& family : families)
     for (int& target : family.targets) {
       if (family.shape.kind == Cell::Kind::output) {
         target = result.output(target);
         continue;
       }
-      if (slot_of[target] < 0) {
-        slot_of[target] = result.slot_count();
-        result.varies.push_back(cells.varies[target]);
-        result.rank.push_back(result.input_count + target);
-      }
+      if (slot_of[target] < 0) assign(target, cells.varies[target]);
       target = slot_of[target];
     }
   return slot_of;
@@ -184,14 +207,27 @@ Batch make_batch(const Graph& graph, Family& family, const std::vector<Slot>& sl
   for (const Node& node : family.shape.nodes)
     nodes.push_back(is_leaf(node.op) ? add_leaf_column(batch, graph, family, node, slot_of)
                                      : batch.kernel.apply(node.op, nodes[node.a], nodes[node.b]));
-  const bool sole_writer = family.shape.kind == Cell::Kind::value;
-  batch.out.push_back({nodes.back(), std::make_shared<Index>(std::move(family.targets)), 0, sole_writer});
+  const auto index = std::make_shared<Index>(std::move(family.targets));
+  batch.out.push_back({nodes.back(), index, 0, family.shape.kind == Cell::Kind::value && index->slots().empty()});
   return batch;
 }
 
-Program make_program(const Graph& graph, std::vector<Family>& families, const std::vector<Slot>& slot_of, bool varies) {
+Program make_program(const Graph& graph, std::vector<Family>& families, const std::vector<CallFacts>& calls,
+                     const std::vector<Slot>& slot_of, bool varies) {
   Program program;
   std::vector<std::pair<int, Step>> steps;
+  for (std::size_t k = 0; k < calls.size(); k++) {
+    if (calls[k].level == 0 || calls[k].varies != varies) continue;
+    const auto& [block, operands, results] = graph.calls()[k];
+    const auto first_slot = [&](int bundle) { return bundle == no_bundle ? 0 : slot_of[graph.nodes_of(bundle).first]; };
+    const int position = static_cast<int>(program.calls.size());
+    program.calls.push_back({block, {first_slot(operands[0]), first_slot(operands[1])}, slot_of[results]});
+    if (!steps.empty() && steps.back().first == calls[k].level) {
+      steps.back().second.end++;
+    } else {
+      steps.push_back({calls[k].level, {Step::of_calls, position, position + 1}});
+    }
+  }
   for (Family& family : families) {
     if (family.shape.varies != varies) continue;
     const int batch = static_cast<int>(program.batches.size());
@@ -208,9 +244,15 @@ Program make_program(const Graph& graph, std::vector<Family>& families, const st
 
 }  // namespace
 
-Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies) {
+Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies,
+        VaryingCalls varying_calls) {
+  if (varying_calls == VaryingCalls::expand) {
+    const auto expansion = expand_calls(graph, outputs, input_varies, [](const BlockOperator&) { return true; });
+    if (expansion) return cut(expansion->graph, expansion->roots, input_varies, VaryingCalls::keep);
+  }
   const Cells cells = find_cells(graph, outputs, input_varies);
-  std::vector<Family> families = FamilyFinder(graph, cells).find();
+  std::vector<CallFacts> calls(graph.calls().size());
+  std::vector<Family> families = FamilyFinder(graph, cells, calls).find();
   for (Family& family : families) sort_by_level(family);
 
   Cut result;
@@ -220,9 +262,9 @@ Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vecto
   result.varies.resize(input_varies.size() + outputs.size(), 1);
   result.rank.resize(result.varies.size());
   std::iota(result.rank.begin(), result.rank.begin() + result.input_count, 0);
-  const std::vector<Slot> slot_of = assign_slots(graph, cells, families, result);
-  result.setup = make_program(graph, families, slot_of, false);
-  result.main = make_program(graph, families, slot_of, true);
+  const std::vector<Slot> slot_of = assign_slots(graph, cells, calls, families, result);
+  result.setup = make_program(graph, families, calls, slot_of, false);
+  result.main = make_program(graph, families, calls, slot_of, true);
   return result;
 }
 

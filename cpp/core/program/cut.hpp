@@ -22,6 +22,10 @@ struct Cut {
   Slot slot_count() const { return static_cast<Slot>(varies.size()); }
 };
 
-Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies);
+// Calls that vary must be expanded for any derivative beyond the first.
+enum class VaryingCalls { keep, expand };
+
+Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies,
+        VaryingCalls calls = VaryingCalls::expand);
 
 }  // namespace tmbpy

@@ -67,17 +67,20 @@ Batch gradient_batch(const Cut& cut, const Batch& batch, LocalDerivatives* local
 Program reverse(const Program& program, Slot shift, const std::vector<Slot>& seeded, const std::vector<Slot>& wanted) {
   Program result = prune(program, SlotSet(shift, seeded));
   for (Batch& batch : result.batches) batch = reverse_batch(batch, shift);
+  for (Call& call : result.calls) call.reverse(shift);
   std::ranges::reverse(result.schedule);
   return prune(result, SlotSet(2 * shift, shifted(wanted, shift)));
 }
 
 Derivatives differentiate(const Cut& cut, Order order) {
   Derivatives result{cut.main, cut.slot_count(), {}, 2 * cut.slot_count()};
-  std::erase_if(result.program.schedule,
-                [&](const Step& step) { return cut.main.batches[step.batch].out[0][0] == cut.output(0); });
+  std::erase_if(result.program.schedule, [&](const Step& step) {
+    return step.batch != Step::of_calls && cut.main.batches[step.batch].out[0][0] == cut.output(0);
+  });
 
   Program backward = prune(cut.main, SlotSet(cut.slot_count(), {cut.output(0)}));
   std::ranges::reverse(backward.schedule);
+  for (Call& call : backward.calls) call.reverse(cut.slot_count());
   std::vector<LocalDerivatives> local(backward.batches.size());
   for (std::size_t i = 0; i < local.size(); i++)
     backward.batches[i] = gradient_batch(cut, backward.batches[i], order == Order::hessian ? &local[i] : nullptr);

@@ -8,7 +8,8 @@
 namespace tmbpy {
 
 // The adjoint of slot s lives at s + shift. The caller sets the adjoints of the `seeded` slots, which the
-// program must not read, and runs the result after the program itself.
+// program must not read, and runs the result after the program itself. A call has no second derivatives: see
+// Call::reverse.
 Program reverse(const Program& program, Slot shift, const std::vector<Slot>& seeded, const std::vector<Slot>& wanted);
 
 struct HessianEntry {
@@ -26,6 +27,7 @@ struct Derivatives {
 
 enum class Order { gradient, hessian };
 
+// The Hessian needs a cut whose varying calls are expanded.
 Derivatives differentiate(const Cut& cut, Order order);
 
 }  // namespace tmbpy

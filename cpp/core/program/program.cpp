@@ -1,6 +1,7 @@
 #include "core/program/program.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace tmbpy {
 
@@ -11,9 +12,12 @@ std::vector<int> Batch::count_uses() const {
 }
 
 void Program::append(const Program& later) {
-  const int offset = static_cast<int>(batches.size());
+  const int offset = static_cast<int>(batches.size()), call_offset = static_cast<int>(calls.size());
+  calls.insert(calls.end(), later.calls.begin(), later.calls.end());
   batches.insert(batches.end(), later.batches.begin(), later.batches.end());
-  for (const auto [batch, begin, end] : later.schedule) schedule.push_back({batch + offset, begin, end});
+  for (const auto [batch, begin, end] : later.schedule)
+    schedule.push_back(batch == Step::of_calls ? Step{batch, begin + call_offset, end + call_offset}
+                                               : Step{batch + offset, begin, end});
 }
 
 SlotSet::SlotSet(Slot slot_count, const std::vector<Slot>& slots) : members_(slot_count) {
@@ -26,6 +30,8 @@ bool SlotSet::meets(const Column& column, const Step& step) const {
     if (members_[column[lane]]) return true;
   return false;
 }
+
+bool SlotSet::meets(SlotRange range) const { return std::memchr(members_.data() + range.first, 1, range.size); }
 
 void SlotSet::insert(const Column& column, const Step& step) {
   const Index& index = *column.index;
@@ -71,12 +77,28 @@ Batch restricted(const Batch& batch, const Demand& demand) {
   return kept;
 }
 
+void keep_needed_calls(const Program& program, const Step& step, SlotSet& needed, Program& kept) {
+  const int begin = static_cast<int>(kept.calls.size());
+  for (int k = step.begin; k < step.end; k++) {
+    const Call& call = program.calls[k];
+    if (std::ranges::none_of(call.writes(), [&](SlotRange range) { return needed.meets(range); })) continue;
+    for (const SlotRange range : call.reads()) needed.insert(range);
+    kept.calls.push_back(call);
+  }
+  if (const int end = static_cast<int>(kept.calls.size()); end > begin)
+    kept.schedule.push_back({Step::of_calls, begin, end});
+}
+
 }  // namespace
 
 Program prune(const Program& program, SlotSet& needed) {
   Program kept;
   std::vector<Demand> demands(program.batches.size());
   for (auto step = program.schedule.rbegin(); step != program.schedule.rend(); ++step) {
+    if (step->batch == Step::of_calls) {
+      keep_needed_calls(program, *step, needed, kept);
+      continue;
+    }
     const Batch& batch = program.batches[step->batch];
     Demand& demand = demands[step->batch];
     if (!needs_step(batch, *step, needed, demand)) continue;
@@ -91,7 +113,8 @@ Program prune(const Program& program, SlotSet& needed) {
     position[i] = static_cast<int>(kept.batches.size());
     if (!demands[i].roots.empty()) kept.batches.push_back(restricted(program.batches[i], demands[i]));
   }
-  for (Step& step : kept.schedule) step.batch = position[step.batch];
+  for (Step& step : kept.schedule)
+    if (step.batch != Step::of_calls) step.batch = position[step.batch];
   return kept;
 }
 

@@ -2,14 +2,16 @@
 //
 //   for each lane:  work[out[j][lane]] += kernel_j(work[in[0][lane]], ..., data[0][lane], ...)
 //
-// and a program runs ranges of its batches' lanes in the order of its schedule. A slot counts as zero before a
-// program first adds to it, and is complete before any step reads it.
+// and a call applies a block operator to runs of slots. A program runs ranges of its batches' lanes, and of its calls,
+// in the order of its schedule. A slot counts as zero before a program first adds to it, and is complete before any
+// step reads it.
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include "core/graph/graph.hpp"
+#include "core/program/call.hpp"
 #include "core/program/index.hpp"
 
 namespace tmbpy {
@@ -48,12 +50,15 @@ struct Batch {
 };
 
 struct Step {
+  static constexpr int of_calls = -1;
+
   int batch, begin, end;
 };
 
 struct Program {
   std::vector<Batch> batches;
   std::vector<Step> schedule;
+  std::vector<Call> calls = {};
 
   void append(const Program& later);
 };
@@ -67,6 +72,8 @@ class SlotSet {
   bool contains(Slot slot) const { return members_[slot]; }
   bool meets(const Column& column, const Step& step) const;
   void insert(const Column& column, const Step& step);
+  bool meets(SlotRange range) const;
+  void insert(SlotRange range) { std::fill_n(members_.begin() + range.first, range.size, 1); }
   Slot universe() const { return static_cast<Slot>(members_.size()); }
 
  private:

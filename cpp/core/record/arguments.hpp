@@ -1,38 +1,26 @@
 // What the user passes with a template, in plain values, so that it can be recorded again without Python.
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "core/graph/graph.hpp"
+#include "core/record/datum.hpp"
 
 namespace tmbpy {
-
-using Shape = std::vector<std::int64_t>;
-
-struct Array {
-  std::vector<double> values;  // column-major
-  Shape shape;
-};
 
 // An expression in one input. The last node is its result.
 struct Formula {
   std::vector<Node> nodes;
 };
 
-template <class T>
-using ByName = std::map<std::string, T>;
-
 struct Arguments {
-  ByName<Array> data, parameters, map, lower, upper;
-  // Data that are not numbers, with what they are. That is an error only if the template reads them.
-  ByName<std::string> unreadable;
-  // Data that are the codes of numbered categories. Read as measurements, they would pass for those numbers.
-  std::set<std::string> coded;
+  ByName<Datum> data;
+  ByName<Array> parameters, map, lower, upper;
+  // The data that become inputs of the tape at their DATA_UPDATE.
+  std::set<std::string> updatable;
   // Unless this is given, the template's own marks count.
   std::optional<std::set<std::string>> random;
   // Fixed effects that join the inner problem: to be integrated out, as REML does, or only optimised there.

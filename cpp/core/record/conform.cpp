@@ -44,7 +44,9 @@ Shape conform(const abi::Request& request, const std::string& label, const Array
   const auto long_axes = std::ranges::count_if(array.shape, [](auto extent) { return extent != 1; });
   if (request.rank == 0 && long_axes == 0) return {};
   if (request.rank == 1 && long_axes <= 1) return {static_cast<std::int64_t>(array.values.size())};
-  if (request.rank == 2 && array.shape.size() == 2) return array.shape;
+  // As in TMB, a vector may be given as an array, which is read by columns.
+  if (request.rank == 1 || (request.rank == 2 && array.shape.size() == 2)) return array.shape;
+  if (request.rank == abi::any_rank) return array.shape.empty() ? Shape{1} : array.shape;
   const char* wanted[] = {"one number", "a vector", "a matrix"};
   throw Error(Error::Kind::input,
               call(request) + " needs " + wanted[request.rank] + ", but " + label + " " + describe(array.shape));
@@ -52,12 +54,14 @@ Shape conform(const abi::Request& request, const std::string& label, const Array
 
 void require_whole_numbers(const std::string& needs, const std::string& label, const Array& array) {
   const auto bad = std::ranges::find_if(array.values, [](double x) {
-    return !(std::abs(x) <= std::numeric_limits<int>::max()) || x != static_cast<int>(x);
+    return !(x >= std::numeric_limits<int>::min() && x <= std::numeric_limits<int>::max()) || x != static_cast<int>(x);
   });
   if (bad == array.values.end()) return;
   const bool too_big = std::isfinite(*bad) && *bad == std::trunc(*bad);
-  throw Error(Error::Kind::input, needs + " needs whole numbers" + (too_big ? " below 2^31" : "") + ", but " + label +
-                                      subscript(array.shape, bad - array.values.begin()) + " is " + describe(*bad));
+  throw Error(Error::Kind::input,
+              needs + " needs whole numbers" + (too_big ? " below 2^31" : "") + ", but " + label +
+                  subscript(array.shape, bad - array.values.begin()) + " is " + describe(*bad) +
+                  (std::isnan(*bad) ? "; if the template tests for R's integer NA, pass tmbpy.NA_INTEGER there" : ""));
 }
 
 std::vector<double> per_element(const std::string& label, const Array& array, const std::string& name,

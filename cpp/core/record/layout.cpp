@@ -62,6 +62,8 @@ const ParameterBlock& Layout::declare(const abi::Request& request, const Argumen
   block.first_input = static_cast<int>(start.size());
   block.random = (arguments.random && arguments.random->contains(block.name)) ||
                  arguments.integrated.contains(block.name) || arguments.profiled.contains(block.name);
+  block.declared_rank = request.rank;
+  block.updatable = arguments.updatable.contains(block.name);
   find_values(block, request, arguments);
   number_inputs(block, arguments);
 
@@ -77,7 +79,7 @@ const ParameterBlock& Layout::declare(const abi::Request& request, const Argumen
     const int input = block.inputs[i];
     if (input < 0) continue;
     const auto element = [&] { return block.name + subscript(block.shape, i); };
-    if (!std::isfinite(block.values[i]))
+    if (!std::isfinite(block.values[i]) && !block.updatable)
       throw Error(Error::Kind::input, "the start value of " + element() + " is " + describe(block.values[i]));
     start[input] += (block.values[i] - start[input]) / ++sharing[input - block.first_input];
     lower[input] = std::max(low[i], lower[input]);

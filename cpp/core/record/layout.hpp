@@ -12,7 +12,9 @@ struct ParameterBlock {
   std::vector<double> values;  // as given; those of fixed elements stay in force
   std::vector<int> inputs;     // by element; -1 where `map` fixes it
   int first_input = 0, input_count = 0;
-  bool random = false;  // a part of the inner problem
+  int declared_rank = 0;
+  bool random = false;     // a part of the inner problem
+  bool updatable = false;  // data, and no parameter
 };
 
 struct Layout {

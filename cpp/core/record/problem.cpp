@@ -24,16 +24,18 @@ Problem::Problem(Library library, Arguments arguments)
   first.run({abi::Task::record, 0, no_guard});
   layout_ = std::move(first.found_layout);
   start_ = std::move(first.point);
-  first_tape_ = std::make_shared<Tape>(std::move(first.tape));
+  first_tape_ = std::make_shared<Tape>(std::move(first.writer.tape));
   data_read_ = std::move(first.data_read);
   data_defaulted_ = std::move(first.data_defaulted);
+  data_updatable_ = std::move(first.data_updatable);
+  warnings_ = std::move(first.warnings);
   check_frozen_values(*first_tape_, start_);
 }
 
 Tape Problem::record_unchecked(std::span<const double> point) const {
   TemplateRun run(library_, arguments_, layout_, point);
   run.run({abi::Task::record, 0, no_guard});
-  return std::move(run.tape);
+  return std::move(run.writer.tape);
 }
 
 std::shared_ptr<const Tape> Problem::record(std::span<const double> point) const {
@@ -59,10 +61,11 @@ double Problem::log_prior(std::vector<double> values) const {
   return Interpreter(tape->graph, {tape->log_prior}, values).value(tape->log_prior);
 }
 
-Reports Problem::report(std::span<const double> values, std::optional<std::uint64_t> seed) const {
+std::pair<Reports, std::set<std::string>> Problem::report(std::span<const double> values,
+                                                          std::optional<std::uint64_t> seed) const {
   TemplateRun run(library_, arguments_, layout_, values);
   run.run({seed ? abi::Task::simulate : abi::Task::report, seed.value_or(0), no_guard});
-  return std::move(run.reports);
+  return {std::move(run.reports), std::move(run.warnings)};
 }
 
 void Problem::blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const {

@@ -22,13 +22,18 @@ class Problem {
   const std::shared_ptr<const Tape>& first_tape() const { return first_tape_; }
   const std::set<std::string>& data_read() const { return data_read_; }
   const std::set<std::string>& data_defaulted() const { return data_defaulted_; }
+  const std::set<std::string>& data_updatable() const { return data_updatable_; }
+  // Those that the template gave at its start values.
+  const std::set<std::string>& warnings() const { return warnings_; }
 
   std::shared_ptr<const Tape> record(std::span<const double> point) const;
   // For a single use: the first tape if it has no guards, and otherwise a new one.
   std::shared_ptr<const Tape> tape_at(std::span<const double> point) const;
 
-  // These take the inputs on the template's own scale. With a seed, the SIMULATE blocks run too.
-  Reports report(std::span<const double> values, std::optional<std::uint64_t> seed) const;
+  // These take the inputs on the template's own scale. With a seed, the SIMULATE blocks run too. The reports come
+  // with the warnings of their run.
+  std::pair<Reports, std::set<std::string>> report(std::span<const double> values,
+                                                   std::optional<std::uint64_t> seed) const;
   double log_prior(std::vector<double> values) const;
 
   // Throws `message` with the template's line for the first of the tape's guards that is broken at the point.
@@ -43,7 +48,7 @@ class Problem {
   Layout layout_;
   std::vector<double> start_;
   std::shared_ptr<const Tape> first_tape_;
-  std::set<std::string> data_read_, data_defaulted_;
+  std::set<std::string> data_read_, data_defaulted_, data_updatable_, warnings_;
 };
 
 }  // namespace tmbpy

@@ -28,7 +28,11 @@ template <auto method, auto on_failure, class... Operands>
 auto TemplateRun::guarded(void* self, Operands... operands) -> decltype(on_failure) {
   auto& run = *static_cast<TemplateRun*>(self);
   try {
-    return (run.*method)(operands...);
+    if constexpr (std::is_invocable_v<decltype(method), TapeWriter, Operands...>) {
+      return (run.writer.*method)(operands...);
+    } else {
+      return (run.*method)(operands...);
+    }
   } catch (...) {
     if (!run.refusal_) run.refusal_ = std::current_exception();
     return on_failure;
@@ -38,16 +42,25 @@ auto TemplateRun::guarded(void* self, Operands... operands) -> decltype(on_failu
 void TemplateRun::run(const abi::Run& options) {
   using Self = TemplateRun;
   const abi::Host host{this,
+                       &template_services(),
+                       objects_.add("data", arguments_.data),
+                       objects_.add("parameters", arguments_.parameters),
                        guarded<&Self::data, false>,
+                       guarded<&Self::object, false>,
+                       guarded<&Self::is_input, false>,
                        guarded<&Self::parameter, false>,
                        guarded<&Self::mark_random, false>,
                        guarded<&Self::prior, false>,
                        guarded<&Self::report, false>,
-                       guarded<&Self::constant, no_node>,
-                       guarded<&Self::operation, no_node>,
-                       guarded<&Self::objective, false>,
-                       guarded<&Self::derived, false>,
-                       guarded<&Self::guard, false>,
+                       guarded<&Self::warning, false>,
+                       guarded<&TapeWriter::block, -1>,
+                       guarded<&TapeWriter::constant, no_node>,
+                       guarded<&TapeWriter::operation, no_node>,
+                       guarded<&TapeWriter::bundle, -1>,
+                       guarded<&TapeWriter::call, no_node>,
+                       guarded<&TapeWriter::objective, false>,
+                       guarded<&TapeWriter::derived, false>,
+                       guarded<&TapeWriter::guard, false>,
                        guarded<&Self::failure, false>};
   recording_ = options.task == abi::Task::record;
   const bool succeeded = library_.entry(&host, &options);
@@ -59,34 +72,54 @@ void TemplateRun::run(const abi::Run& options) {
     error.frames = frames_;
     throw;
   }
-  if (recording_) finish_tape();
+  if (!recording_) return;
+  if (!layout().blocks.empty()) add_inputs(layout().blocks.back());
+  writer.finish(log_priors_, log_jacobians_);
+}
+
+const Datum& TemplateRun::find_datum(const abi::Request& request) {
+  const auto given = arguments_.data.find(request.name);
+  if (given == arguments_.data.end())
+    throw missing_input(call(request) + " finds no " + label("data", request.name), request.name, arguments_.data);
+  data_read.insert(request.name);
+  return given->second;
 }
 
 bool TemplateRun::data(const abi::Request* request, abi::Array* found) {
-  const std::string name = request->name, entry = label("data", name);
-  if (const auto other = arguments_.unreadable.find(name); other != arguments_.unreadable.end())
-    throw Error(Error::Kind::input, call(*request) + " needs numbers, but " + entry + other->second);
-  if (!request->whole_numbers && arguments_.coded.contains(name))
-    throw Error(Error::Kind::input,
-                call(*request) + " needs measurements, but " + entry +
-                    " is categorical; pass its values with astype(float), or its codes with cat.codes");
-  const auto given = arguments_.data.find(name);
-  if (given == arguments_.data.end()) {
-    if (!request->fallback) throw missing_input(call(*request) + " finds no " + entry, name, arguments_.data);
-    data_defaulted.insert(name);
+  if (request->fallback && !arguments_.data.contains(request->name)) {
+    data_defaulted.insert(request->name);
     *found = *request->fallback;
     return true;
   }
-  data_read.insert(name);
-  shape_ = conform(*request, entry, given->second);
-  if (request->whole_numbers) require_whole_numbers(call(*request), entry, given->second);
-  *found = {given->second.values.data(), shape_.data(), request->rank};
+  const Datum& given = find_datum(*request);
+  const std::string entry = label("data", request->name);
+  if (!given.unreadable.empty())
+    throw Error(Error::Kind::input, call(*request) + " needs numbers, but " + entry + given.unreadable);
+  if (!request->whole_numbers && given.coded)
+    throw Error(Error::Kind::input,
+                call(*request) + " needs measurements, but " + entry +
+                    " is categorical; pass its values with astype(float), or its codes with cat.codes");
+  shape_ = conform(*request, entry, given.array);
+  if (request->whole_numbers) require_whole_numbers(call(*request), entry, given.array);
+  *found = {given.array.values.data(), shape_.data(), static_cast<int>(shape_.size())};
+  return true;
+}
+
+bool TemplateRun::object(const abi::Request* request, abi::Object** found) {
+  *found = objects_.add(label("data", request->name), find_datum(*request));
+  return true;
+}
+
+bool TemplateRun::is_input(const char* name, bool at_update, bool* answer) {
+  if (at_update) data_updatable.insert(name);
+  *answer = at_update ? arguments_.updatable.contains(name)
+                      : arguments_.parameters.contains(name) && !arguments_.data.contains(name);
   return true;
 }
 
 const ParameterBlock& TemplateRun::find_block(const abi::Request& request) {
   const ParameterBlock* block = layout().find(request.name);
-  if (block && std::ssize(block->shape) == request.rank) return *block;
+  if (block && block->declared_rank == request.rank) return *block;
   if (block) throw Error(Error::Kind::template_run, call(request) + " declares that parameter again, as another kind");
   if (known_layout_)
     throw Error(Error::Kind::template_run, call(request) +
@@ -109,6 +142,7 @@ double TemplateRun::input_value(int input) const {
 
 // A block's inputs are added once, and after those of the blocks before it, so that their positions match the layout.
 void TemplateRun::add_inputs(const ParameterBlock& wanted) {
+  Tape& tape = writer.tape;
   Graph& graph = tape.graph;
   while (tape.quantities.size() <= static_cast<std::size_t>(&wanted - layout().blocks.data())) {
     const ParameterBlock& block = layout().blocks[tape.quantities.size()];
@@ -139,7 +173,7 @@ bool TemplateRun::parameter(const abi::Request* request, abi::Parameter* found) 
     values_[i] = input_value(block.inputs[i]);
     if (recording_) nodes_[i] = input_nodes_[block.inputs[i]];
   }
-  *found = {{values_.data(), block.shape.data(), request->rank}, nodes_.data()};
+  *found = {{values_.data(), block.shape.data(), static_cast<int>(block.shape.size())}, nodes_.data()};
   return true;
 }
 
@@ -163,34 +197,15 @@ bool TemplateRun::prior(const char* name, abi::Prior* found) {
   return true;
 }
 
-bool TemplateRun::report(const char* name, const abi::Array* array) {
-  const Shape shape(array->shape, array->shape + array->rank);
+bool TemplateRun::report(const char* name, const abi::Object* object) {
   std::erase_if(reports, [&](const auto& earlier) { return earlier.first == name; });
-  reports.emplace_back(name, Array{{array->values, array->values + element_count(shape)}, shape});
+  reports.emplace_back(name, copy_of(*object));
   return true;
 }
 
-bool TemplateRun::objective(NodeId node, NodeId log_prior) {
-  tape.objective = node;
-  tape.log_prior = log_prior;
-  return true;
-}
-
-// A name that is reported again, as in a loop, collects its values in one vector.
-bool TemplateRun::derived(const char* name, const std::int64_t* shape, int rank, const NodeId* nodes) {
-  const Shape extents(shape, shape + rank);
-  const auto earlier = std::ranges::find(derived_, name, &Quantity::name);
-  const bool repeated = earlier != derived_.end();
-  Quantity& quantity = repeated ? *earlier : derived_.emplace_back(Quantity{name, extents, {}});
-  quantity.nodes.insert(quantity.nodes.end(), nodes, nodes + element_count(extents));
-  if (repeated) quantity.shape = {std::ssize(quantity.nodes)};
-  return true;
-}
-
-bool TemplateRun::guard(const abi::Guard* guard) {
-  Graph& graph = tape.graph;
-  const NodeId holds = graph.apply(guard->comparison, guard->left, guard->right);
-  tape.guards.push_back({guard->held ? graph.apply(Op::sub, graph.constant(1), holds) : holds, guard->freezes_value});
+bool TemplateRun::warning(const char* message) {
+  constexpr std::size_t most_kept = 20;
+  if (warnings.size() < most_kept) warnings.insert(message);
   return true;
 }
 
@@ -198,29 +213,6 @@ bool TemplateRun::failure(const char* message, const std::uint64_t* frames, int 
   failure_ = message;
   frames_.assign(frames, frames + frame_count);
   return true;
-}
-
-void TemplateRun::finish_tape() {
-  Graph& graph = tape.graph;
-  if (!layout().blocks.empty()) add_inputs(layout().blocks.back());
-  for (const NodeId term : log_priors_) tape.log_prior = graph.apply(Op::add, tape.log_prior, term);
-  tape.objective = graph.apply(Op::sub, tape.objective, tape.log_prior);
-  for (const NodeId term : log_jacobians_) tape.objective = graph.apply(Op::sub, tape.objective, term);
-
-  // A guard that folded to a constant differed from the template by rounding alone.
-  tape.broken_guards = graph.constant(0);
-  for (const Tape::Guard& guard : tape.guards)
-    if (!graph.is_constant(guard.broken)) tape.broken_guards = graph.apply(Op::add, tape.broken_guards, guard.broken);
-
-  // An ADREPORT with a parameter's name is that parameter, unless the template has assigned to it.
-  for (Quantity& quantity : derived_) {
-    const auto parameter = std::ranges::find(tape.quantities, quantity.name, &Quantity::name);
-    if (parameter != tape.quantities.end()) {
-      if (parameter->nodes == quantity.nodes) continue;
-      quantity.name = "ADREPORT(" + quantity.name + ")";
-    }
-    tape.quantities.push_back(std::move(quantity));
-  }
 }
 
 }  // namespace tmbpy

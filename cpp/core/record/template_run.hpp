@@ -6,7 +6,7 @@
 
 #include "abi/model.hpp"
 #include "core/record/layout.hpp"
-#include "core/record/tape.hpp"
+#include "core/record/tape_writer.hpp"
 
 namespace tmbpy {
 
@@ -18,7 +18,7 @@ struct Library {
   abi::Entry entry;
 };
 
-using Reports = std::vector<std::pair<std::string, Array>>;
+using Reports = std::vector<std::pair<std::string, Datum>>;
 
 class TemplateRun {
  public:
@@ -32,31 +32,29 @@ class TemplateRun {
   // The results.
   Layout found_layout;
   std::vector<double> point;
-  Tape tape;
+  TapeWriter writer;
   Reports reports;
-  std::set<std::string> data_read, data_defaulted;
+  std::set<std::string> data_read, data_defaulted, data_updatable, warnings;
 
  private:
   template <auto method, auto on_failure, class... Operands>
   static auto guarded(void* self, Operands... operands) -> decltype(on_failure);
 
   bool data(const abi::Request* request, abi::Array* found);
+  bool object(const abi::Request* request, abi::Object** found);
+  bool is_input(const char* name, bool at_update, bool* answer);
   bool parameter(const abi::Request* request, abi::Parameter* found);
   bool mark_random(const char* name);
   bool prior(const char* name, abi::Prior* found);
-  bool report(const char* name, const abi::Array* array);
-  NodeId constant(double value) { return tape.graph.constant(value); }
-  NodeId operation(Op op, NodeId a, NodeId b) { return tape.graph.apply(op, a, b); }
-  bool objective(NodeId node, NodeId log_prior);
-  bool derived(const char* name, const std::int64_t* shape, int rank, const NodeId* nodes);
-  bool guard(const abi::Guard* guard);
+  bool report(const char* name, const abi::Object* object);
+  bool warning(const char* message);
   bool failure(const char* message, const std::uint64_t* frames, int frame_count);
 
   const Layout& layout() const { return known_layout_ ? *known_layout_ : found_layout; }
+  const Datum& find_datum(const abi::Request& request);
   const ParameterBlock& find_block(const abi::Request& request);
   double input_value(int input) const;
   void add_inputs(const ParameterBlock& block);
-  void finish_tape();
 
   const Library& library_;
   const Arguments& arguments_;
@@ -65,7 +63,7 @@ class TemplateRun {
 
   std::vector<NodeId> input_nodes_;  // on the template's scale
   std::vector<NodeId> log_priors_, log_jacobians_;
-  std::vector<Quantity> derived_;
+  Objects objects_;
   // What the latest answer to the template points into.
   Shape shape_;
   std::vector<double> values_;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/graph/block_operator.hpp"
+
 namespace tmbpy {
 namespace {
 
-constexpr int no_code = -1;
+constexpr int no_code = -1, call_code = -2;
 constexpr int narrowest_tile = 6;
 
 template <class T>
@@ -17,7 +19,7 @@ void grow(std::vector<T>& values, int size) {
 }  // namespace
 
 Executable::Executable(const Program& program, Slot& slot_count, const InstructionSet& set)
-    : run_tiles_(set.run_tiles) {
+    : calls_(program.calls), run_tiles_(set.run_tiles) {
   find_sums(program, slot_count);
   StreamBuilder stream{slot_count, stream_, literals_};
   std::vector<std::optional<LaneCode>> lane_codes(program.batches.size());
@@ -26,7 +28,7 @@ Executable::Executable(const Program& program, Slot& slot_count, const Instructi
   // Growing the stream piecemeal would cost a long recursion more than running it many times.
   std::size_t stream_size = 0;
   for (const auto [batch, begin, end] : program.schedule) {
-    if (end - begin >= narrowest_tile) continue;
+    if (batch == Step::of_calls || end - begin >= narrowest_tile) continue;
     if (!lane_codes[batch]) lane_codes[batch].emplace(program.batches[batch], stream);
     stream_size += lane_codes[batch]->size() * (end - begin);
   }
@@ -34,6 +36,11 @@ Executable::Executable(const Program& program, Slot& slot_count, const Instructi
   cost_ = static_cast<double>(stream_size);
 
   for (const Step& step : program.schedule) {
+    if (step.batch == Step::of_calls) {
+      stages_.push_back({call_code, step.begin, step.end, 0});
+      for (int k = step.begin; k < step.end; k++) cost_ += calls_[k].block->cost;
+      continue;
+    }
     if (step.end - step.begin < narrowest_tile) {
       if (stages_.empty() || stages_.back().code != no_code)
         stages_.push_back({no_code, static_cast<int>(stream_.size()), 0, 0});
@@ -55,9 +62,14 @@ Executable::Executable(const Program& program, Slot& slot_count, const Instructi
 
 void Executable::find_sums(const Program& program, Slot slot_count) {
   SlotSet summed(slot_count);
-  for (const Step& step : program.schedule)
+  for (const Step& step : program.schedule) {
+    if (step.batch == Step::of_calls) continue;
     for (const Column& column : program.batches[step.batch].out)
       if (!column.sole_writer) summed.insert(column, step);
+  }
+  for (const Call& call : program.calls)
+    for (const SlotRange range : call.writes())
+      if (call.sweep != Call::Sweep::value) summed.insert(range);
   for (Slot slot = 0; slot < slot_count; slot++) {
     if (!summed.contains(slot)) continue;
     if (sums_.empty() || sums_.back().second != slot) sums_.emplace_back(slot, slot);
@@ -86,6 +98,8 @@ void Executable::run(Memory& memory) const {
   for (const auto& [code, begin, end, first_port] : stages_) {
     if (code == no_code) {
       run_stream({stream_.data() + begin, stream_.data() + end}, work);
+    } else if (code == call_code) {
+      for (int k = begin; k < end; k++) calls_[k].run(work);
     } else {
       codes_[code].run(ports_.data() + first_port, begin, end, tiles, run_tiles_);
     }

@@ -35,7 +35,7 @@ class Executable {
   double cost() const { return cost_; }
 
  private:
-  // Lanes of a tiled batch or, with no code, part of the stream.
+  // Lanes of a tiled batch or, with no code, part of the stream or of the calls.
   struct Stage {
     int code, begin, end;
     std::size_t first_port;
@@ -47,6 +47,7 @@ class Executable {
   std::vector<TileCode> codes_;
   std::vector<Port> ports_;
   std::vector<ScalarInstruction> stream_;
+  std::vector<Call> calls_;
   std::vector<Literal> literals_;
   std::vector<std::pair<Slot, Slot>> sums_;  // ranges that start each run at zero
   TileRunner run_tiles_;

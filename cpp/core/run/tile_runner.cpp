@@ -111,6 +111,8 @@ void run_plain(const Call& call) {
     case Op::normal_ratio: return call.with_order([](V a, int order) { return simd::normal_ratio(a, order); });
     case Op::polygamma: return call.with_order([](V a, int order) { return simd::polygamma(a, order); });
     case Op::stirling_error: return call.with_order([](V a, int order) { return simd::stirling_error(a, order); });
+    case Op::freeze: return call.unary([](V a) { return a; });
+    case Op::offset: return call.unary([](V) { return V(0.0); });
     case Op::neg: return call.unary([](V a) { return -a; });
     case Op::abs: return call.unary([](V a) { return abs(a); });
     case Op::sqrt: return call.unary([](V a) { return sqrt(a); });

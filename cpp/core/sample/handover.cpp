@@ -26,7 +26,7 @@ class Archive {
   void whole(Handover& handover) {
     Arguments& given = handover.arguments;
     fields(handover.library, handover.laplace, handover.anchor, given.data, given.parameters, given.map, given.lower,
-           given.upper, given.random, given.posterior, given.log_priors);
+           given.upper, given.updatable, given.random, given.posterior, given.log_priors);
     file_.close();
   }
 
@@ -58,12 +58,17 @@ class Archive {
     named = {entries.begin(), entries.end()};
   }
 
-  void field(std::optional<std::set<std::string>>& names) {
-    bool given = names.has_value();
-    std::vector<std::string> entries;
-    if (given) entries.assign(names->begin(), names->end());
-    fields(given, entries);
-    if (given) names.emplace(entries.begin(), entries.end());
+  void field(std::set<std::string>& names) {
+    std::vector<std::string> entries(names.begin(), names.end());
+    field(entries);
+    names = {entries.begin(), entries.end()};
+  }
+
+  template <class T>
+  void field(std::optional<T>& maybe) {
+    bool given = maybe.has_value();
+    field(given);
+    if (given) field(maybe ? *maybe : maybe.emplace());
   }
 
   template <class T>
@@ -72,6 +77,10 @@ class Archive {
   }
 
   void field(Array& array) { fields(array.values, array.shape); }
+  void field(Datum& datum) {
+    fields(datum.array, datum.unreadable, datum.levels, datum.coded, datum.text, datum.column_starts, datum.rows,
+           datum.is_list, datum.items, datum.names);
+  }
   void field(Formula& formula) { field(formula.nodes); }
   void field(Node& node) { fields(node.op, node.a, node.b); }
 

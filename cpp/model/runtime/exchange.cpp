@@ -8,53 +8,75 @@
 namespace tmbpy::model {
 namespace {
 
-template <class T>
-abi::Array find_data(const char* macro, const char* name, int rank, const abi::Array* fallback = nullptr) {
-  const abi::Request request{macro, name, rank, std::is_same_v<T, int>, fallback};
-  abi::Array found{};
-  require(current_host().data(current_host().self, &request, &found));
-  return found;
+bool is_input(const char* name, bool at_update) {
+  bool answer = false;
+  require(current_host().is_input(current_host().self, name, at_update, &answer));
+  return answer;
 }
 
-template <class Container>
-Container filled(Container target, const abi::Array& source) {
-  using T = typename Container::value_type;
-  std::transform(source.values, source.values + target.size(), target.data(), [](double x) { return T(x); });
-  return target;
-}
-
+// `start` is null where the template gives no size.
 template <class Type>
-Type parameter_element(const abi::Parameter& parameter, Eigen::Index i) {
-  if constexpr (is_taped<Type>) {
-    if (parameter.nodes[i] >= 0) return host_variable(parameter.nodes[i], parameter.values.values[i]);
-  }
-  return parameter.values.values[i];
-}
-
-// Scalars and vectors are matrices of one column here. `start` is null where the template gives no size.
-template <class Type>
-matrix<Type> find_parameter(const char* macro, const char* name, int rank, const matrix<Type>* start) {
+abi::Parameter find_parameter(const char* macro, const char* name, int rank, const Shaped<Type>* start = nullptr) {
   std::vector<double> values;
-  std::int64_t shape[2] = {};
+  abi::Array fallback{};
   if (start) {
-    for (Eigen::Index i = 0; i < start->size(); i++) values.push_back(peek((*start)(i)));
-    shape[0] = start->rows();
-    shape[1] = start->cols();
+    for (const Type& value : start->values) values.push_back(peek(value));
+    fallback = {values.data(), start->shape.data(), static_cast<int>(start->shape.size())};
   }
-  const abi::Array fallback{values.data(), shape, rank};
   const abi::Request request{macro, name, rank, false, start ? &fallback : nullptr};
   abi::Parameter found{};
   require(current_host().parameter(current_host().self, &request, &found));
+  return found;
+}
 
-  matrix<Type> result(rank > 0 ? found.values.shape[0] : 1, rank > 1 ? found.values.shape[1] : 1);
-  for (Eigen::Index i = 0; i < result.size(); i++) result(i) = parameter_element<Type>(found, i);
-  return result;
+template <class T>
+abi::Parameter find_data(const char* macro, const char* name, int rank, const abi::Array* fallback = nullptr) {
+  constexpr bool whole_numbers = std::is_same_v<T, int>;
+  if (!whole_numbers && is_input(name, false)) return find_parameter<double>(macro, name, rank);
+  const abi::Request request{macro, name, rank, whole_numbers, fallback};
+  abi::Parameter found{};
+  require(current_host().data(current_host().self, &request, &found.values));
+  return found;
+}
+
+template <class T>
+T element_at(const abi::Parameter& source, Eigen::Index i) {
+  if constexpr (is_taped<T>) {
+    if (source.nodes && source.nodes[i] >= 0) return host_variable(source.nodes[i], source.values.values[i]);
+  }
+  return T(source.values.values[i]);
+}
+
+template <class Container>
+Container filled(Container target, const abi::Parameter& source) {
+  for (Eigen::Index i = 0; i < target.size(); i++)
+    target.data()[i] = element_at<typename Container::value_type>(source, i);
+  return target;
+}
+
+template <class T>
+vector<T> column_from(const abi::Parameter& source) {
+  return filled(vector<T>(dimensions(source.values).prod()), source);
+}
+
+template <class T>
+matrix<T> table_from(const abi::Parameter& source) {
+  return filled(matrix<T>(source.values.shape[0], source.values.shape[1]), source);
+}
+
+template <class T>
+array<T> grid_from(const abi::Parameter& source) {
+  return filled(array<T>(dimensions(source.values)), source);
 }
 
 template <class Type>
-matrix<Type> constant_start(const char* name, Extent size, const Type& value) {
-  if (size.rows < 0 || size.cols < 0) fail(std::string("the size of the parameter ") + name + " is negative");
-  return matrix<Type>::Constant(size.rows, size.cols, value);
+Shaped<Type> constant_start(const char* name, const Shape& shape, const Type& value) {
+  Eigen::Index count = 1;
+  for (const auto extent : shape) {
+    if (extent < 0) fail(std::string("the size of the parameter ") + name + " is negative");
+    count *= extent;
+  }
+  return {vector<Type>::Constant(count, value), shape};
 }
 
 abi::Prior find_prior(const char* name) {
@@ -71,66 +93,113 @@ void check_start(const char* name, Extent declared, Extent given) {
 }  // namespace
 
 template <class T>
-T data_scalar(const char* macro, const char* name) {
-  return T(*find_data<T>(macro, name, 0).values);
+T Data<T>::scalar(const char* macro, const char* name) {
+  return element_at<T>(find_data<T>(macro, name, 0), 0);
 }
 
 template <class T>
-T data_scalar(const char* macro, const char* name, double fallback) {
+T Data<T>::scalar(const char* macro, const char* name, double fallback) {
   const abi::Array array{&fallback, nullptr, 0};
-  return T(*find_data<T>(macro, name, 0, &array).values);
+  return element_at<T>(find_data<T>(macro, name, 0, &array), 0);
 }
 
 template <class T>
-vector<T> data_vector(const char* macro, const char* name) {
-  const abi::Array found = find_data<T>(macro, name, 1);
-  return filled(vector<T>(found.shape[0]), found);
+vector<T> Data<T>::column(const char* macro, const char* name) {
+  return column_from<T>(find_data<T>(macro, name, 1));
 }
 
 template <class T>
-matrix<T> data_matrix(const char* macro, const char* name) {
-  const abi::Array found = find_data<T>(macro, name, 2);
-  return filled(matrix<T>(found.shape[0], found.shape[1]), found);
+matrix<T> Data<T>::table(const char* macro, const char* name) {
+  return table_from<T>(find_data<T>(macro, name, 2));
+}
+
+template <class T>
+array<T> Data<T>::grid(const char* macro, const char* name) {
+  return grid_from<T>(find_data<T>(macro, name, abi::any_rank));
+}
+
+SEXP data_object(const char* macro, const char* name) {
+  const abi::Request request{macro, name, abi::any_rank, false, nullptr};
+  SEXP found = nullptr;
+  require(current_host().object(current_host().self, &request, &found));
+  return found;
+}
+
+std::string data_string(const char* name) { return CHAR(STRING_ELT(data_object("DATA_STRING", name), 0)); }
+
+int level_count(const char* name) {
+  const SEXP factor = data_object("NLEVELS", name);
+  const vector<int> codes = asVector<int>(factor);
+  return factor->levels > 0 || codes.size() == 0 ? factor->levels : codes.maxCoeff() + 1;
 }
 
 template <class Type>
 Type Declare<Type>::scalar(const char* name, const Type& start) {
-  const matrix<Type> values = constant_start(name, {1, 1}, start);
-  return find_parameter("PARAMETER", name, 0, &values)(0);
+  const Shaped<Type> values = constant_start(name, {}, start);
+  return element_at<Type>(find_parameter("PARAMETER", name, 0, &values), 0);
 }
 
 template <class Type>
 vector<Type> Declare<Type>::column(const char* name) {
-  return find_parameter<Type>("PARAMETER_VECTOR", name, 1, nullptr).vec();
+  return column_from<Type>(find_parameter<Type>("PARAMETER_VECTOR", name, 1));
 }
 
 template <class Type>
 vector<Type> Declare<Type>::column(const char* name, Index size, const Type& start) {
-  return column(name, size, constant_start(name, {size, 1}, start).vec());
+  return column(name, size, constant_start(name, {size}, start).values);
 }
 
 template <class Type>
 vector<Type> Declare<Type>::column(const char* name, Index size, const vector<Type>& start) {
   check_start(name, {size, 1}, extent(start));
-  const matrix<Type> values = start;
-  return find_parameter("PARAMETER_VECTOR", name, 1, &values).vec();
+  const Shaped<Type> values{start, {size}};
+  return column_from<Type>(find_parameter("PARAMETER_VECTOR", name, 1, &values));
 }
 
 template <class Type>
 matrix<Type> Declare<Type>::table(const char* name) {
-  return find_parameter<Type>("PARAMETER_MATRIX", name, 2, nullptr);
+  return table_from<Type>(find_parameter<Type>("PARAMETER_MATRIX", name, 2));
 }
 
 template <class Type>
 matrix<Type> Declare<Type>::table(const char* name, Index rows, Index cols, const Type& start) {
-  return table(name, rows, cols, constant_start(name, {rows, cols}, start));
+  const Shaped<Type> values = constant_start(name, {rows, cols}, start);
+  return table_from<Type>(find_parameter("PARAMETER_MATRIX", name, 2, &values));
 }
 
 template <class Type>
 matrix<Type> Declare<Type>::table(const char* name, Index rows, Index cols, const matrix<Type>& start) {
   check_start(name, {rows, cols}, extent(start));
-  return find_parameter("PARAMETER_MATRIX", name, 2, &start);
+  const Shaped<Type> values{start.vec(), {rows, cols}};
+  return table_from<Type>(find_parameter("PARAMETER_MATRIX", name, 2, &values));
 }
+
+template <class Type>
+array<Type> Declare<Type>::grid(const char* name, const Shape& extents) {
+  const Shaped<Type> values = constant_start(name, extents, Type(0));
+  return grid_from<Type>(find_parameter("PARAMETER_ARRAY", name, abi::any_rank, extents.empty() ? nullptr : &values));
+}
+
+template <class Type>
+void Declare<Type>::update(const char* name, const Shaped<Type>& current, Type* values) {
+  if (!is_input(name, true)) return;
+  const abi::Parameter found = find_parameter("DATA_UPDATE", name, current.shape.empty() ? 0 : abi::any_rank, &current);
+  const vector<Type> inputs = column_from<Type>(found);
+  check_start(name, extent(current.values), extent(inputs));
+  std::copy(inputs.begin(), inputs.end(), values);
+}
+
+template <class Type>
+vector<Type> Declare<Type>::indicator(const char* name, Index size) {
+  if (!is_input(name, false)) return {};
+  const vector<Type> given = column(name);
+  if (given.size() > 4 * size || (size > 0 && given.size() % size != 0))
+    fail_sizes((std::string("the indicator ") + name).c_str(), {size, 1}, extent(given));
+  return given;
+}
+
+Members::Members()
+    : data(current_host().all_data), parameters(current_host().all_parameters), do_simulate(simulating()) {}
 
 void mark_random(const char* name) { require(current_host().mark_random(current_host().self, name)); }
 bool simulating() { return current_run().task == abi::Task::simulate; }
@@ -153,19 +222,14 @@ void add_prior_terms(const char* name, const vector<Taped>& terms) {
   if (terms.size() != prior.size) add_log_prior(terms.sum());
 }
 
-void report(const char* name, const Shaped<double>& value) {
-  const abi::Array array{value.values.data(), value.shape, value.rank};
-  require(current_host().report(current_host().self, name, &array));
+void report(const char* name, SEXP value) {
+  if (value && current_run().task != abi::Task::record)
+    require(current_host().report(current_host().self, name, value));
 }
 
-#define TMBPY_DATA_INSTANCES(T)                                \
-  template T data_scalar<T>(const char*, const char*);         \
-  template T data_scalar<T>(const char*, const char*, double); \
-  template vector<T> data_vector<T>(const char*, const char*); \
-  template matrix<T> data_matrix<T>(const char*, const char*);
-TMBPY_DATA_INSTANCES(int)
-TMBPY_DATA_INSTANCES(double)
-TMBPY_DATA_INSTANCES(Taped)
+template struct Data<int>;
+template struct Data<double>;
+template struct Data<Taped>;
 template struct Declare<double>;
 template struct Declare<Taped>;
 

@@ -9,39 +9,40 @@
 namespace tmbpy::model {
 namespace {
 
-// Puts what CppAD has no operator for on its tape. CppAD never differentiates the tape, so values are enough.
-class Extension : public CppAD::atomic_four<double> {
+// CppAD never differentiates the tape, so values are enough.
+class Atomic : public CppAD::atomic_four<double> {
  public:
-  Extension() : atomic_four("tmbpy") {}
+  Atomic() : atomic_four("tmbpy") {}
 
-  Taped record(std::size_t call, const Taped& a, const Taped& b, double value) {
-    value_ = value;
-    argument_ = {a, b};
-    (*this)(call, argument_, result_);
-    return result_[0];
+  void record(std::size_t call, Span<const Taped> arguments, const double* values, Span<Taped> results) {
+    values_ = values;
+    arguments_.assign(arguments.begin(), arguments.end());
+    results_.resize(results.size);
+    (*this)(call, arguments_, results_);
+    std::copy(results_.begin(), results_.end(), results.first);
   }
 
  private:
   using Types = CppAD::vector<CppAD::ad_type_enum>;
   using Values = CppAD::vector<double>;
 
-  bool for_type(std::size_t, const Types&, Types& result) override {
-    result[0] = CppAD::variable_enum;
+  bool for_type(std::size_t, const Types&, Types& results) override {
+    std::fill_n(results.data(), results.size(), CppAD::variable_enum);
     return true;
   }
 
   bool forward(std::size_t, const CppAD::vector<bool>&, std::size_t, std::size_t, const Values&,
-               Values& result) override {
-    result[0] = value_;
+               Values& results) override {
+    std::copy_n(values_, results.size(), results.data());
     return true;
   }
 
-  double value_ = 0;
-  std::vector<Taped> argument_, result_{Taped()};
+  const double* values_ = nullptr;
+  std::vector<Taped> arguments_, results_;
 };
 
-Extension& extension() {
-  static Extension instance;
+Atomic& the_atomic() {
+  static Atomic instance;
   return instance;
 }
 
@@ -54,9 +55,8 @@ struct Recording {
   std::vector<Taped> results;
   std::vector<abi::Guard> guards;
   struct Derived {
-    const char* name;
-    int rank;
-    std::int64_t shape[2];
+    std::string name;
+    Shape shape;
     std::int32_t first;
   };
   std::vector<Derived> derived;
@@ -79,7 +79,7 @@ bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool
 }  // namespace
 
 void start_recording() {
-  extension();
+  the_atomic();
   CppAD::Independent(recording.emplace().anchor, /*abort_op_index=*/0, /*record_compare=*/false);
 }
 
@@ -96,7 +96,8 @@ void finish_recording(const Taped& objective) {
   const abi::Host& host = current_host();
   require(host.objective(host.self, nodes[position], nodes[prior_position]));
   for (const auto& derived : recording->derived)
-    require(host.derived(host.self, derived.name, derived.shape, derived.rank, nodes.data() + derived.first));
+    require(host.derived(host.self, derived.name.c_str(), derived.shape.data(), static_cast<int>(derived.shape.size()),
+                         nodes.data() + derived.first));
   for (abi::Guard sent : recording->guards) {
     sent.left = nodes[sent.left];
     sent.right = nodes[sent.right];
@@ -107,17 +108,27 @@ void finish_recording(const Taped& objective) {
 void discard_recording() {
   Taped::abort_recording();
   recording.reset();
+  forget_bundles();
 }
 
+void record_extension(Extension kind, std::size_t number, Span<const Taped> arguments, const double* values,
+                      Span<Taped> results) {
+  the_atomic().record(number * extension_kinds + static_cast<std::size_t>(kind), arguments, values, results);
+}
+
+const Taped& anchor() { return recording->anchor[0]; }
+
 Taped host_variable(std::int32_t node, double value) {
-  return extension().record(first_host_node_call + node, recording->anchor[0], recording->anchor[0], value);
+  Taped variable;
+  record_extension(Extension::host_node, node, {&anchor(), 1}, &value, {&variable, 1});
+  return variable;
 }
 
 void add_log_prior(const Taped& log_density) { recording->log_prior += log_density; }
 
 void derive(const char* name, const Shaped<Taped>& value) {
   const auto first = static_cast<std::int32_t>(recording->results.size());
-  recording->derived.push_back({name, value.rank, {value.shape[0], value.shape[1]}, first});
+  recording->derived.push_back({name, value.shape, first});
   for (const Taped& element : value.values) recording->keep(element);
 }
 
@@ -134,7 +145,15 @@ tmbpy::model::Taped tmbpy::apply(Op op, const model::Taped& a, const model::Tape
   }
   if (op == Op::mulz && (IdenticalZero(a) || IdenticalZero(b))) return 0;
   const double value = evaluate(op, model::peek(a), model::peek(b));
-  return Variable(a) || Variable(b) ? model::extension().record(static_cast<std::size_t>(op), a, b, value) : value;
+  if (!Variable(a) && !Variable(b)) return value;
+  // CppAD's own operators are recorded faster. Its product absorbs only a zero on the left.
+  if (op == Op::mulz && model::peek(b) != 0) return azmul(a, b);
+  if (op == Op::mulz) return azmul(b, a);
+  const model::Taped operands[] = {a, b};
+  model::Taped result;
+  model::record_extension(model::Extension::operation, static_cast<std::size_t>(op), {operands, 2}, &value,
+                          {&result, 1});
+  return result;
 }
 
 namespace CppAD {
@@ -158,6 +177,13 @@ int Integer(const Taped& x) {
   guard(whole > 0 ? Op::less_equal : Op::less, whole > 0 ? whole : whole - 1, x, true);
   guard(whole < 0 ? Op::less_equal : Op::less, x, whole < 0 ? whole : whole + 1, true);
   return static_cast<int>(whole);
+}
+
+Taped floor(const Taped& x) {
+  const double whole = std::floor(peek(x));
+  guard(Op::less, x, whole, false);
+  guard(Op::less, x, whole + 1, peek(x) < whole + 1);
+  return whole;
 }
 
 double Value(const Taped& x) {

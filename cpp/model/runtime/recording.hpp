@@ -3,21 +3,25 @@
 
 #include <cstdint>
 
-#include "tmbpy/scalar.hpp"
+#include "runtime/tape_reader.hpp"
+#include "tmbpy/calls.hpp"
 
 namespace tmbpy::model {
 
 void start_recording();
 void finish_recording(const Taped& objective);
 void discard_recording();
+void forget_bundles();
 
 void add_log_prior(const Taped& log_density);
 
+// Puts what CppAD has no operator for on its tape, with the values that its results have.
+void record_extension(Extension kind, std::size_t number, Span<const Taped> arguments, const double* values,
+                      Span<Taped> results);
+
+// The tape's one independent variable.
+const Taped& anchor();
 // A variable that stands for a node which the host already has.
 Taped host_variable(std::int32_t node, double value);
-
-// The value, with no guard left on the tape.
-inline double peek(const Taped& x) { return CppAD::Value<double>(x); }
-inline double peek(double x) { return x; }
 
 }  // namespace tmbpy::model

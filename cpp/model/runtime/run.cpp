@@ -25,8 +25,13 @@ struct Current {
   const abi::Host* host;
   const abi::Run* run;
   bool failed;
-  std::jmp_buf escape;
+  std::jmp_buf* escape;
 } current;
+
+const abi::Services* known_services;
+thread_local std::string callback_failure;
+// CppAD's tape and its allocator are global to the library. A run can lead to a callback on its own thread.
+std::recursive_mutex one_at_a_time;
 
 struct Trace {
   static constexpr int capacity = 64;
@@ -46,6 +51,10 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* destination) {
 // The first failure counts, even if the template catches it and goes on.
 void note_failure(const std::string& message) {
   if (std::exchange(current.failed, true)) return;
+  if (!current.host) {
+    callback_failure = message;
+    return;
+  }
   Trace trace;
   _Unwind_Backtrace(add_frame, &trace);
   current.host->failure(current.host->self, message.c_str(), trace.frames, trace.count);
@@ -65,15 +74,10 @@ std::string explain_eigen(std::string_view condition) {
          (" (Eigen needs " + std::string(condition) + ")");
 }
 
-void run_guarded(Taped (*taped)(), double (*plain)()) {
+template <class Body>
+void catch_failures(const Body& body) {
   try {
-    if (current.run->task == abi::Task::record) {
-      start_recording();
-      finish_recording(taped());
-    } else {
-      seed_draws(current.run->seed);
-      plain();
-    }
+    body();
   } catch (const Stopped&) {
   } catch (const std::bad_alloc&) {
     note_failure("the template ran out of memory");
@@ -84,9 +88,22 @@ void run_guarded(Taped (*taped)(), double (*plain)()) {
   }
 }
 
+template <class Body>
+bool run_guarded(const abi::Host* host, const abi::Run& run, const Body& body) {
+  std::jmp_buf escape;
+  const Current outer = std::exchange(current, {host, &run, false, &escape});
+  if (setjmp(escape) == 0) catch_failures(body);
+  return !std::exchange(current, outer).failed;
+}
+
 }  // namespace
 
-const abi::Host& current_host() { return *current.host; }
+const abi::Host& current_host() {
+  if (!current.host) fail("an atomic function cannot read data or make reports");
+  return *current.host;
+}
+
+const abi::Services& services() { return *known_services; }
 const abi::Run& current_run() { return *current.run; }
 
 void fail(const std::string& message) {
@@ -96,7 +113,7 @@ void fail(const std::string& message) {
 
 void fail_without_unwinding(const char* message) {
   note_failure(message);
-  std::longjmp(current.escape, 1);
+  std::longjmp(*current.escape, 1);
 }
 
 void require(bool accepted) {
@@ -124,25 +141,52 @@ void fail_eigen(const char* condition, Extent left, Extent right) {
 }
 
 bool run_template(const abi::Host& host, const abi::Run& run, Taped (*taped)(), double (*plain)()) {
-  // CppAD's tape and its allocator are global to the library.
-  static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
-  current.host = &host;
-  current.run = &run;
-  current.failed = false;
+  known_services = host.services;
   CppAD::ErrorHandler handler([](bool, int, const char*, const char*, const char* message) { fail(message); });
-  if (setjmp(current.escape) == 0) run_guarded(taped, plain);
+  const bool succeeded = run_guarded(&host, run, [&] {
+    if (run.task == abi::Task::record) {
+      start_recording();
+      finish_recording(taped());
+    } else {
+      seed_draws(run.seed);
+      plain();
+    }
+  });
   discard_recording();
-  return !current.failed;
+  release_objects();
+  return succeeded;
 }
 
+const char* run_callback(void (*body)(void*), void* state) {
+  const std::lock_guard lock(one_at_a_time);
+  return run_guarded(nullptr, {abi::Task::record, 0, -1}, [&] { body(state); }) ? nullptr : callback_failure.c_str();
+}
+
+namespace {
+
+std::string formatted(const char* format, std::va_list arguments) {
+  char message[1000];
+  std::vsnprintf(message, sizeof message, format, arguments);
+  return message;
+}
+
+void warn(const std::string& message) {
+  if (current.host) require(current.host->warning(current.host->self, message.c_str()));
+}
+
+}  // namespace
 }  // namespace tmbpy::model
 
-void Rf_error(const char* format, ...) {
-  char message[1000];
-  std::va_list arguments;
-  va_start(arguments, format);
-  std::vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  tmbpy::model::fail(message);
-}
+#define TMBPY_PRINTS(name, destination)                                     \
+  void name(const char* format, ...) {                                      \
+    std::va_list arguments;                                                 \
+    va_start(arguments, format);                                            \
+    const std::string message = tmbpy::model::formatted(format, arguments); \
+    va_end(arguments);                                                      \
+    destination;                                                            \
+  }
+TMBPY_PRINTS(Rf_error, tmbpy::model::fail(message))
+TMBPY_PRINTS(Rf_warning, tmbpy::model::warn(message))
+TMBPY_PRINTS(Rprintf, std::cout << message << std::flush)
+TMBPY_PRINTS(REprintf, std::cerr << message)

@@ -9,6 +9,8 @@ namespace tmbpy::model {
 
 const abi::Host& current_host();
 const abi::Run& current_run();
+// These are there for a callback too, which has no host.
+const abi::Services& services();
 
 // Ends the run if the host has refused something.
 void require(bool accepted);
@@ -17,5 +19,6 @@ void require(bool accepted);
 [[noreturn]] void fail_without_unwinding(const char* message);
 
 void seed_draws(std::uint64_t seed);
+void release_objects();
 
 }  // namespace tmbpy::model

@@ -44,7 +44,8 @@ Op translate(graph_op_enum op) {
     case atanh_graph_op: return Op::atanh;
     case erf_graph_op: return Op::erf;
     case erfc_graph_op: return Op::erfc;
-    default: fail("tmbpy does not support CppAD's discrete functions, PrintFor, or atomic functions of your own");
+    default:
+      fail("tmbpy does not support CppAD's discrete functions, PrintFor, or classes derived from its atomic functions");
   }
 }
 
@@ -58,7 +59,10 @@ class Reader {
     nodes_.reserve(1 + tape_.n_variable_ind_get() + tape_.constant_vec_size() + tape_.operator_vec_size());
     nodes_.assign(1 + tape_.n_variable_ind_get(), -1);
     for (std::size_t i = 0; i < tape_.constant_vec_size(); i++) nodes_.push_back(constant(tape_.constant_vec_get(i)));
-    for (std::size_t i = 0; i < tape_.operator_vec_size(); i++) nodes_.push_back(next(tape_.operator_vec_get(i)));
+    for (std::size_t i = 0; i < tape_.operator_vec_size(); i++) {
+      const graph_op_enum op = tape_.operator_vec_get(i);
+      op == atom4_graph_op ? read_extension() : nodes_.push_back(next(op));
+    }
 
     std::vector<std::int32_t> results(tape_.dependent_vec_size());
     for (std::size_t i = 0; i < results.size(); i++) results[i] = nodes_[tape_.dependent_vec_get(i)];
@@ -67,7 +71,6 @@ class Reader {
 
  private:
   std::int32_t next(graph_op_enum cppad_op) {
-    if (cppad_op == atom4_graph_op) return next_extension();
     const Op op = translate(cppad_op);
     const std::int32_t a = operand(), b = is_binary(op) ? operand() : a;
     const std::int32_t result = operation(op, a, b);
@@ -78,14 +81,28 @@ class Reader {
     return operation(Op::add, taken, operation(Op::mulz, operation(Op::sub, constant(1), result), operand()));
   }
 
-  // The arguments are the atomic function's name, the call's id, the counts of results and operands, two operands.
-  std::int32_t next_extension() {
-    const std::size_t call = tape_.operator_arg_get(argument_ + 1);
+  // The arguments are the atomic function's name, the call's id, the counts of results and operands, the operands.
+  void read_extension() {
+    const std::size_t id = tape_.operator_arg_get(argument_ + 1), result_count = tape_.operator_arg_get(argument_ + 2);
+    operands_.resize(tape_.operator_arg_get(argument_ + 3));
     argument_ += 4;
-    const std::int32_t a = operand(), b = operand();
-    if (call >= first_host_node_call) return static_cast<std::int32_t>(call - first_host_node_call);
-    const auto op = static_cast<Op>(call);
-    return operation(op, a, is_binary(op) ? b : a);
+    for (std::int32_t& node : operands_) node = operand();
+    const std::int32_t first =
+        extension(static_cast<Extension>(id % extension_kinds), static_cast<std::int32_t>(id / extension_kinds));
+    for (std::size_t k = 0; k < result_count; k++) nodes_.push_back(first + static_cast<std::int32_t>(k));
+  }
+
+  std::int32_t extension(Extension kind, std::int32_t number) const {
+    const auto op = static_cast<Op>(number);
+    const auto count = static_cast<int>(operands_.size());
+    switch (kind) {
+      case Extension::operation: return operation(op, operands_[0], operands_[is_binary(op)]);
+      case Extension::bundle: return checked(host_.bundle(host_.self, operands_.data() + 1, count - 1));
+      case Extension::block:
+        return checked(host_.call(host_.self, number, operands_[0], count > 1 ? operands_[1] : -1));
+      case Extension::host_node: break;
+    }
+    return number;
   }
 
   std::int32_t operand() { return nodes_[tape_.operator_arg_get(argument_++)]; }
@@ -100,7 +117,7 @@ class Reader {
 
   const CppAD::cpp_graph& tape_;
   const abi::Host& host_;
-  std::vector<std::int32_t> nodes_;
+  std::vector<std::int32_t> nodes_, operands_;
   std::size_t argument_ = 0;
 };
 

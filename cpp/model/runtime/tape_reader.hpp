@@ -9,8 +9,14 @@
 
 namespace tmbpy::model {
 
-// An atomic call's id below this is an Op; from here on it numbers a node that the host already has.
-inline constexpr std::size_t first_host_node_call = 256;
+// What an atomic call on CppAD's tape stands for. Its id is a number times `extension_kinds`, plus this.
+enum class Extension : std::size_t {
+  operation,  // the number is an Op
+  host_node,  // one that the host already has
+  bundle,     // the result stands for the arguments after the first
+  block,      // the host's number for it; the arguments are bundles
+};
+inline constexpr std::size_t extension_kinds = 4;
 
 // Returns the host's node for each of the tape's results.
 std::vector<std::int32_t> send_tape(const CppAD::cpp_graph& tape);

@@ -53,5 +53,6 @@ inline constexpr tmbpy::model::NoOperand aLhs, aRhs;
 #pragma push_macro("NDEBUG")
 #undef NDEBUG
 #include <Eigen/Dense>
+#include <Eigen/Sparse>
 #pragma pop_macro("NDEBUG")
 #include <cassert>

@@ -35,7 +35,7 @@ struct Checked : Base {
   template <class... Extents>
   void resize(Extents... extents) {
     [[maybe_unused]] const Index before = this->size();
-    Base::resize(static_cast<Index>(extents)...);
+    Base::resize(checked_size(static_cast<Index>(extents))...);
     if constexpr (std::is_arithmetic_v<value_type>) {
       if (this->size() != before) std::fill_n(this->data(), this->size(), value_type());
     }
@@ -47,11 +47,24 @@ struct Checked : Base {
   auto col(Index j) const { return Base::col(checked_column(j)); }
 
  private:
+  static Index checked_size(Index size) {
+    if (size < 0) fail("a size is negative: " + std::to_string(size));
+    return size;
+  }
   Index checked_row(Index i) const { return check_index("row", i, this->rows()), i; }
   Index checked_column(Index j) const { return check_index("column", j, this->cols()), j; }
   Index offset(Index i) const { return check_index("index", i, this->size()), i; }
   Index offset(Index i, Index j) const { return checked_row(i) + this->rows() * checked_column(j); }
 };
+
+template <class Target, class Source>
+void assign(Target& target, const Source& source) {
+  if constexpr (std::is_base_of_v<Eigen::DenseBase<Source>, Source>) {
+    target = source.template cast<typename Target::Scalar>();
+  } else {
+    target = source;
+  }
+}
 
 }  // namespace tmbpy::model
 
@@ -65,22 +78,40 @@ struct vector : tmbpy::model::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
 
   vector() = default;
   explicit vector(Index size) { this->resize(size); }
+  template <class Size, class = std::enable_if_t<std::is_same_v<Size, int>>>
+  vector(Size size) {
+    this->resize(size);
+  }
+  vector(Index rows, Index cols) { this->resize(rows, cols); }
   vector(const std::vector<Type>& values) : vector(static_cast<Index>(values.size())) {
     std::copy(values.begin(), values.end(), this->data());
   }
+  template <class Other>
+  vector(const CppAD::vector<Other>& values) : vector(static_cast<Index>(values.size())) {
+    std::copy_n(values.data(), values.size(), this->data());
+  }
   template <class Expression>
   vector(const Eigen::EigenBase<Expression>& values) {
-    Base::operator=(values.derived());
+    tmbpy::model::assign<Base>(*this, values.derived());
   }
   template <class Expression>
   vector& operator=(const Eigen::EigenBase<Expression>& values) {
-    const vector result(values);  // since the expression may read this one
-    return *this = result;
+    return *this = vector(values);  // a copy, since the expression may read this one
   }
-  vector& operator=(const Type& value) {
-    this->fill(value);
+  template <class Value, class = std::enable_if_t<std::is_same_v<Value, Type> || std::is_arithmetic_v<Value>>>
+  vector& operator=(const Value& value) {
+    this->fill(Type(value));
     return *this;
   }
+
+  operator std::vector<Type>() const { return {this->data(), this->data() + this->size()}; }
+  template <class Other>
+  operator CppAD::vector<Other>() const {
+    CppAD::vector<Other> values(static_cast<std::size_t>(this->size()));
+    std::copy_n(this->data(), this->size(), values.data());
+    return values;
+  }
+  vector vec() const { return *this; }
 
   using tmbpy::model::Checked<Base>::operator();
   vector operator()(const vector<int>& indices) const {
@@ -89,12 +120,25 @@ struct vector : tmbpy::model::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
     return picked;
   }
 
-  auto segment(Index start, Index count) { return Base::segment(checked(start, count), count); }
-  auto segment(Index start, Index count) const { return Base::segment(checked(start, count), count); }
-  auto head(Index count) { return segment(0, count); }
-  auto head(Index count) const { return segment(0, count); }
-  auto tail(Index count) { return segment(this->size() - count, count); }
-  auto tail(Index count) const { return segment(this->size() - count, count); }
+#define TMBPY_SLICES(qualifier)                                                                            \
+  auto segment(Index start, Index count) qualifier { return Base::segment(checked(start, count), count); } \
+  auto head(Index count) qualifier { return segment(0, count); }                                           \
+  auto tail(Index count) qualifier { return segment(this->size() - count, count); }                        \
+  template <int Count>                                                                                     \
+  auto segment(Index start) qualifier {                                                                    \
+    return segment(start, Count);                                                                          \
+  }                                                                                                        \
+  template <int Count>                                                                                     \
+  auto head() qualifier {                                                                                  \
+    return head(Count);                                                                                    \
+  }                                                                                                        \
+  template <int Count>                                                                                     \
+  auto tail() qualifier {                                                                                  \
+    return tail(Count);                                                                                    \
+  }
+  TMBPY_SLICES(&)
+  TMBPY_SLICES(const&)
+#undef TMBPY_SLICES
 
  private:
   Index checked(Index start, Index count) const {
@@ -112,12 +156,11 @@ struct matrix : tmbpy::model::Checked<Eigen::Matrix<Type, Eigen::Dynamic, Eigen:
   matrix(Index rows, Index cols) { this->resize(rows, cols); }
   template <class Expression>
   matrix(const Eigen::EigenBase<Expression>& values) {
-    Base::operator=(values.derived());
+    tmbpy::model::assign<Base>(*this, values.derived());
   }
   template <class Expression>
   matrix& operator=(const Eigen::EigenBase<Expression>& values) {
-    const matrix result(values);  // since the expression may read this one
-    return *this = result;
+    return *this = matrix(values);  // a copy, since the expression may read this one
   }
 
   vector<Type> vec() const {
@@ -126,41 +169,6 @@ struct matrix : tmbpy::model::Checked<Eigen::Matrix<Type, Eigen::Dynamic, Eigen:
     return flat;
   }
 };
-
-}  // namespace tmbutils
-
-namespace tmbpy::model {
-
-// Each entry is recorded as one plain sum, which Eigen's blocked product would break up.
-template <class Type>
-void multiply(const tmbutils::matrix<Type>& left, const Type* right, Extent shape, Type* product) {
-  if (left.cols() != shape.rows) fail_sizes("the matrix product", extent(left), shape);
-  for (Eigen::Index j = 0; j < shape.cols; j++)
-    for (Eigen::Index i = 0; i < left.rows(); i++) {
-      Type total(0);
-      for (Eigen::Index k = 0; k < shape.rows; k++) total += left(i, k) * right[k + j * shape.rows];
-      product[i + j * left.rows()] = total;
-    }
-}
-
-}  // namespace tmbpy::model
-
-namespace tmbutils {
-
-template <class Type, class Expression>
-vector<Type> operator*(const matrix<Type>& left, const Eigen::ArrayBase<Expression>& expression) {
-  const vector<Type>& right = expression.derived();
-  vector<Type> product(left.rows());
-  tmbpy::model::multiply(left, right.data(), tmbpy::model::extent(right), product.data());
-  return product;
-}
-
-template <class Type>
-matrix<Type> operator*(const matrix<Type>& left, const matrix<Type>& right) {
-  matrix<Type> product(left.rows(), right.cols());
-  tmbpy::model::multiply(left, right.data(), tmbpy::model::extent(right), product.data());
-  return product;
-}
 
 }  // namespace tmbutils
 

@@ -37,8 +37,10 @@ using Common =
     std::enable_if_t<(is_scalar<Element<Arguments>> && ...), typename Wider<double, Element<Arguments>...>::type>;
 
 template <class... Arguments>
-using Elementwise =
-    std::conditional_t<(is_container<Arguments> || ...), vector<Common<Arguments...>>, Common<Arguments...>>;
+constexpr bool has_container = (is_container<Arguments> || ...);
+
+template <class... Arguments>
+using Elementwise = std::conditional_t<has_container<Arguments...>, vector<Common<Arguments...>>, Common<Arguments...>>;
 
 // A scalar or a vector, read as a vector of any length.
 template <class Type>
@@ -48,10 +50,10 @@ class Argument {
   explicit Argument(const T& x) : repeats_(!is_container<T>) {
     if constexpr (!is_container<T>) {
       values_.setConstant(1, Type(x));
-    } else if constexpr (std::is_same_v<Element<T>, Type>) {
+    } else if constexpr (T::IsVectorAtCompileTime) {
       values_ = x;
     } else {
-      values_ = x.template cast<Type>();
+      values_ = matrix<Type>(x).vec();
     }
   }
 

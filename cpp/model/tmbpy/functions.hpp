@@ -74,18 +74,3 @@ template <template <class...> class X, class... Parts,
 auto pow(const X<Parts...>& x, const int& y) {
   return ::pow(x, static_cast<double>(y));
 }
-
-template <class Expression>
-typename Expression::Scalar sum(const Eigen::DenseBase<Expression>& x) {
-  return x.sum();
-}
-
-template <class Type>
-Type max(const vector<Type>& x) {
-  return x.maxCoeff();
-}
-
-template <class Type>
-Type min(const vector<Type>& x) {
-  return x.minCoeff();
-}

@@ -4,8 +4,11 @@
 #include "tmbpy/elementwise.hpp"
 
 // `more` declares further parameters, in parentheses. The expression that follows is of the scalars `values...`.
-#define TMBPY_GLOBAL(count, name, more, ...)                                                            \
-  template <TMBPY_EACH_##count(TMBPY_CLASS)>                                                            \
+#define TMBPY_GLOBAL(count, name, more, ...) \
+  template <TMBPY_EACH_##count(TMBPY_CLASS)> \
+  TMBPY_ELEMENTWISE(count, name, more, __VA_ARGS__)
+
+#define TMBPY_ELEMENTWISE(count, name, more, ...)                                                       \
   tmbpy::model::Elementwise<TMBPY_EACH_##count(TMBPY_TYPE)> name(TMBPY_EACH_##count(TMBPY_PARAMETER)    \
                                                                      TMBPY_UNWRAP more) {               \
     return tmbpy::model::elementwise(                                                                   \

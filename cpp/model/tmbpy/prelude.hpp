@@ -7,20 +7,33 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <algorithm>
+#include <complex>
 #include <iostream>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "tmbpy/atomic_special.hpp"
 #include "tmbpy/containers.hpp"
-#include "tmbpy/density.hpp"
+#include "tmbpy/density/autoregressive.hpp"
+#include "tmbpy/density/composite.hpp"
+#include "tmbpy/density/markov.hpp"
 #include "tmbpy/distributions.hpp"
 #include "tmbpy/draws.hpp"
 #include "tmbpy/functions.hpp"
 #include "tmbpy/instances.hpp"
+#include "tmbpy/integration.hpp"
 #include "tmbpy/objective.hpp"
 #include "tmbpy/r_maths.hpp"
 #include "tmbpy/scalar.hpp"
+#include "tmbpy/spde.hpp"
+#include "tmbpy/splines.hpp"
+#include "tmbpy/user_atomics.hpp"
+#include "tmbpy/vectors.hpp"
+
+using CppAD::ADFun, Eigen::Array, Eigen::Matrix;
 
 TMBPY_INSTANCES(extern template)
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "abi/special.hpp"
-#include "math/number.hpp"
+#include "math/jet.hpp"
 #include "tmbpy/checks.hpp"
 
 namespace CppAD {
@@ -48,21 +48,55 @@ namespace tmbpy {
 model::Taped apply(Op op, const model::Taped& a, const model::Taped& b);
 }  // namespace tmbpy
 
+namespace tmbpy::model {
+
+// The value, with no guard left on the tape.
+inline double peek(const Taped& x) { return CppAD::Value<double>(x); }
+inline double peek(double x) { return x; }
+template <class T>
+double peek(const Number<T>& x) {
+  return peek(static_cast<const T&>(x).value());
+}
+
+// Whether it may change with the parameters.
+inline bool is_variable(const Taped& x) { return CppAD::Variable(x); }
+inline bool is_variable(double) { return false; }
+template <class T>
+bool is_variable(const Number<T>& x) {
+  const T& number = static_cast<const T&>(x);
+  return !number.is_constant() || is_variable(number.value());
+}
+
+template <class T>
+bool is_structural_zero(const T& x) {
+  return peek(x) == 0 && !is_variable(x);
+}
+
+// The comparison has left a guard, so the template is recorded again where it no longer holds.
+inline void record_again_unless(bool) {}
+
+template <class T>
+struct Traits : Eigen::GenericNumTraits<double> {
+  using Real = T;
+  using NonInteger = T;
+  using Literal = T;
+  using Nested = T;
+  enum { RequireInitialization = 1, AddCost = 8, MulCost = 8 };
+
+  static T epsilon() { return Eigen::NumTraits<double>::epsilon(); }
+  static T dummy_precision() { return Eigen::NumTraits<double>::dummy_precision(); }
+  static T highest() { return Eigen::NumTraits<double>::highest(); }
+  static T lowest() { return Eigen::NumTraits<double>::lowest(); }
+};
+
+}  // namespace tmbpy::model
+
 namespace Eigen {
 
 template <>
-struct NumTraits<tmbpy::model::Taped> : GenericNumTraits<double> {
-  using Real = tmbpy::model::Taped;
-  using NonInteger = Real;
-  using Literal = Real;
-  using Nested = Real;
-  enum { RequireInitialization = 1, AddCost = 8, MulCost = 8 };
-
-  static Real epsilon() { return NumTraits<double>::epsilon(); }
-  static Real dummy_precision() { return NumTraits<double>::dummy_precision(); }
-  static Real highest() { return NumTraits<double>::highest(); }
-  static Real lowest() { return NumTraits<double>::lowest(); }
-};
+struct NumTraits<tmbpy::model::Taped> : tmbpy::model::Traits<tmbpy::model::Taped> {};
+template <int Variables, int Order>
+struct NumTraits<tmbpy::Jet<Variables, Order>> : tmbpy::model::Traits<tmbpy::Jet<Variables, Order>> {};
 
 // Conditionals, so that maxCoeff() and its kin do not branch on parameters.
 namespace numext {
@@ -87,3 +121,9 @@ struct isDouble : std::is_same<Type, double> {};
 
 inline double asDouble(double x) { return x; }
 inline double asDouble(const AD<double>& x) { return CppAD::Value(x); }
+template <class T>
+double asDouble(const tmbpy::Number<T>& x) {
+  return asDouble(static_cast<const T&>(x).value());
+}
+
+#include "tmbpy/cppad_names.hpp"

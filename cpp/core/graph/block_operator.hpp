@@ -1,0 +1,35 @@
+// An operation on whole arrays. It has first derivatives of its own; for higher ones it is expanded into scalars.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/graph/recorded.hpp"
+
+namespace tmbpy {
+
+class BlockOperator {
+ public:
+  using Operands = std::array<const double*, 2>;
+  using Symbols = std::vector<Recorded>;
+
+  BlockOperator(std::array<int, 2> operands, int results, double nanoseconds)
+      : operand_sizes(operands), result_size(results), cost(nanoseconds) {}
+  virtual ~BlockOperator() = default;
+
+  virtual void value(Operands x, double* y) const = 0;
+  // These add to their last argument, and are each other's transpose.
+  virtual void reverse(Operands /*x*/, const double* /*y*/, const double* /*dy*/, std::array<double*, 2> /*dx*/) const {
+  }
+  virtual void tangent(Operands /*x*/, const double* /*y*/, Operands /*dx*/, double* /*dy*/) const {}
+  // The results that a template can read, right to third order. Empty if the operator has no derivatives at all.
+  virtual Symbols expand(Graph&, std::array<Symbols, 2> /*x*/) const { return {}; }
+  // Whether the expansion is no larger than the operands are.
+  virtual bool expands_cheaply() const { return false; }
+
+  const std::array<int, 2> operand_sizes;
+  const int result_size;
+  const double cost;  // rough, and counted
+};
+
+}  // namespace tmbpy

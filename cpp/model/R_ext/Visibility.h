@@ -1,0 +1,3 @@
+#pragma once
+#include "tmbpy/prelude.hpp"
+#define attribute_visible

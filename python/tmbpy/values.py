@@ -1,0 +1,114 @@
+"""Entries of the data, in the few forms that a template can read, and reports on their way back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+from tmbpy import _core
+from tmbpy.arrays import Array, NotNumbersError, named_values, to_array
+from tmbpy.errors import InputError
+
+#: R's missing integer, for templates that test for it.
+NA_INTEGER = -(2**31)
+# The one NaN that R_IsNA accepts.
+_NA_REAL = np.uint64(0x7FF80000000007A2).view(float)
+_DEEPEST = 50
+
+
+@dataclass(frozen=True)
+class Factor:
+    codes: Array
+    levels: int
+    numbered: bool  # whether the categories are numbers, for which the codes could be mistaken
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    reason: str  # continues a sentence that starts with the entry's name
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list. Only the template knows whether it stands for R's list, or for the rows of an array."""
+
+    items: list["Value"]
+    whole: Array | Unreadable
+
+
+Value: TypeAlias = "Array | Factor | Unreadable | Items | str | scipy.sparse.csc_array[np.float64] | dict[str, Value]"
+
+
+def to_value(given: Any, depth: int = 0) -> Value:
+    """A copy, so that later changes to the user's objects have no effect."""
+    if depth > _DEEPEST:
+        raise InputError(f"the data are nested more than {_DEEPEST} deep; does a list contain itself?")
+    if isinstance(given, str):
+        return str(given)
+    if scipy.sparse.issparse(given):
+        return _to_sparse(given)
+    if isinstance(given, Mapping):
+        return {name: to_value(item, depth + 1) for name, item in named_values("data", given).items()}
+    if isinstance(dtype := getattr(given, "dtype", None), pd.CategoricalDtype):
+        return Factor(to_array(given), len(dtype.categories), pd.api.types.is_numeric_dtype(dtype.categories))
+
+    whole: Array | Unreadable
+    try:
+        whole = to_array(given).copy(order="F")
+    except NotNumbersError as error:
+        whole = Unreadable(str(error))
+    if isinstance(given, np.ndarray) and given.dtype.kind == "U" and given.ndim <= 1:
+        return str(given.item()) if given.size == 1 else Items([str(item) for item in given], whole)
+    if isinstance(given, list | tuple) and (isinstance(whole, Unreadable) or whole.ndim > 1 or not given):
+        return Items([to_value(item, depth + 1) for item in given], whole)
+    return whole
+
+
+def _to_sparse(given: Any) -> Value:
+    if given.ndim != 2 or given.dtype.kind not in "biuf":
+        return Unreadable(f" is a sparse array of type {given.dtype} and shape {given.shape}")
+    matrix = scipy.sparse.csc_array(given, dtype=float, copy=True)
+    matrix.check_format(full_check=True)
+    matrix.sum_duplicates()
+    return matrix
+
+
+def to_datum(value: Value) -> _core.Datum:
+    datum = _core.Datum()
+    match value:
+        case np.ndarray():
+            missing = np.isnan(value)
+            datum.stored_values, datum.shape = (
+                np.where(missing, _NA_REAL, value) if missing.any() else value,
+                value.shape,
+            )
+        case Factor():
+            datum = to_datum(value.codes)
+            datum.levels, datum.coded = value.levels, value.numbered
+        case Unreadable():
+            datum.unreadable = value.reason
+        case Items():
+            datum = to_datum(value.whole)
+            datum.is_list, datum.items = True, [to_datum(item) for item in value.items]
+        case str():
+            datum.text, datum.unreadable = value, f" is the text {value[:40]!r}"
+        case dict():
+            datum = to_datum(Items(list(value.values()), Unreadable(" is a mapping")))
+            datum.names = list(value)
+        case _:
+            datum = to_datum(value.data)
+            datum.shape, datum.unreadable = value.shape, " is a sparse matrix"
+            datum.column_starts, datum.rows = value.indptr.tolist(), value.indices.tolist()
+    return datum
+
+
+def from_datum(datum: _core.Datum) -> Any:
+    if datum.is_list:
+        items = [from_datum(item) for item in datum.items]
+        return dict(zip(datum.names, items, strict=True)) if datum.names else items
+    if starts := datum.column_starts:
+        return scipy.sparse.csc_array((datum.stored_values, datum.rows, starts), shape=(datum.shape[0], datum.shape[1]))
+    return datum.text if datum.unreadable else datum.stored_values.reshape(datum.shape, order="F")[()]
