@@ -146,11 +146,11 @@ vector<Type> Declare<Type>::column(const char* name) {
 
 template <class Type>
 vector<Type> Declare<Type>::column(const char* name, Index size, const Type& start) {
-  return column(name, size, constant_start(name, {size}, start).values);
+  return started_column(name, size, constant_start(name, {size}, start).values);
 }
 
 template <class Type>
-vector<Type> Declare<Type>::column(const char* name, Index size, const vector<Type>& start) {
+vector<Type> Declare<Type>::started_column(const char* name, Index size, const vector<Type>& start) {
   check_start(name, {size, 1}, extent(start));
   const Shaped<Type> values{start, {size}};
   return column_from<Type>(find_parameter("PARAMETER_VECTOR", name, 1, &values));

@@ -68,7 +68,11 @@ struct Declare {
   static Type scalar(const char* name, const Type& start = Type(0));
   static vector<Type> column(const char* name);
   static vector<Type> column(const char* name, Index size, const Type& start = Type(0));
-  static vector<Type> column(const char* name, Index size, const vector<Type>& start);
+  template <class Start>
+  static vector<Type> column(const char* name, Index size, const Eigen::DenseBase<Start>& start) {
+    return started_column(name, size, start);
+  }
+  static vector<Type> started_column(const char* name, Index size, const vector<Type>& start);
   static matrix<Type> table(const char* name);
   static matrix<Type> table(const char* name, Index rows, Index cols, const Type& start = Type(0));
   static matrix<Type> table(const char* name, Index rows, Index cols, const matrix<Type>& start);
