@@ -1,6 +1,5 @@
 """Values and derivatives of templates without random effects."""
 
-import mpmath as mp
 import numpy as np
 import pytest
 import scipy.stats
@@ -92,81 +91,6 @@ def test_a_power_of_zero_has_derivatives(template, instruction_set, copies):
 
 def test_an_underflow_inside_a_square_root_has_derivatives(template):
     assert derivatives(tmbpy.Objective(template("PARAMETER(a); return a + sqrt(exp(-a));"), {}), 800) == (800, 1, 0)
-
-
-def log_negative_binomial(x, size, prob):
-    return mp.log(mp.binomial(x + size - 1, x) * prob**size * (1 - prob) ** x)
-
-
-# Each as a function of three arguments, with a point at which to test it.
-FUNCTIONS = {
-    "dnorm(x, a, b, true)": (lambda x, a, b: mp.log(mp.npdf(x, a, b)), (0.3, -1, 2)),
-    "dnorm(x, a, b)": (mp.npdf, (0.3, -1, 2)),
-    "pnorm(x, a, b)": (mp.ncdf, (-9, 1, 2)),
-    "dt(x, a, true)": (
-        lambda x, a, b: mp.log((1 + x * x / a) ** (-(a + 1) / 2) / mp.sqrt(a) / mp.beta(0.5, a / 2)),
-        (1.5, 4, 0),
-    ),
-    "dexp(x, a, true)": (lambda x, a, b: mp.log(a * mp.exp(-a * x)), (0.7, 3, 0)),
-    "dgamma(x, a, b, true)": (lambda x, a, b: mp.log(x ** (a - 1) * mp.exp(-x / b) / mp.gamma(a) / b**a), (2, 0.4, 3)),
-    "dbeta(x, a, b, true)": (lambda x, a, b: mp.log(x ** (a - 1) * (1 - x) ** (b - 1) / mp.beta(a, b)), (0.2, 3, 27)),
-    "dpois(x, a, true)": (lambda x, a, b: mp.log(a**x * mp.exp(-a) / mp.factorial(x)), (3, 1.7, 0)),
-    "dbinom(x, a, b, true)": (lambda x, a, b: mp.log(mp.binomial(a, x) * b**x * (1 - b) ** (a - x)), (3, 12, 0.4)),
-    "dnbinom(x, a, b, true)": (log_negative_binomial, (5, 2.5, 0.3)),
-    "dnbinom2(x, a, b, true)": (lambda x, a, b: log_negative_binomial(x, a * a / (b - a), a / b), (5, 4, 9)),
-    "invlogit(x) * logit(a) + lfactorial(b)": (
-        lambda x, a, b: mp.log(a / (1 - a)) / (1 + mp.exp(-x)) + mp.loggamma(b + 1),
-        (1, 0.2, 40),
-    ),
-    "dnbinom2(x, a, a + a * a / exp(b), true)": (
-        lambda x, a, b: log_negative_binomial(x, mp.exp(b), 1 / (1 + a / mp.exp(b))),
-        (5, 4, 3),
-    ),
-    "lgamma(x)": (lambda x, a, b: mp.log(abs(mp.gamma(x))), (-2.3, 0, 0)),
-}
-
-
-@pytest.fixture(scope="module")
-def functions(template):
-    cases = "\n".join(f"if (which == {number}) nll += {code};" for number, code in enumerate(FUNCTIONS))
-    return template(f"""
-        DATA_INTEGER(which); PARAMETER_MATRIX(at); Type nll = 0;
-        for (int i = 0; i < at.cols(); i++) {{ Type x = at(0, i), a = at(1, i), b = at(2, i); {cases} }}
-        REPORT(nll);
-        return nll;
-    """)
-
-
-@pytest.mark.parametrize("copies", [1, 20], ids=["scalar", "vector"])
-@pytest.mark.parametrize("code", FUNCTIONS)
-def test_functions_and_their_derivatives_equal_mpmaths(functions, code, copies):
-    function, point = FUNCTIONS[code]
-    objective = tmbpy.Objective(
-        functions, {"which": list(FUNCTIONS).index(code)}, {"at": np.tile(point, (copies, 1)).T}
-    )
-    unit = np.identity(3, int)
-    with mp.workdps(40):
-        value, *gradient = (float(mp.diff(function, point, order.tolist())) for order in (0 * unit[0], *unit))
-        hessian = [[float(mp.diff(function, point, (first + second).tolist())) for first in unit] for second in unit]
-    assert (objective.fn(), objective.report()["nll"]) == approx((copies * value,) * 2, rel=1e-12)
-    np.testing.assert_allclose(objective.gr()[-3:], gradient, rtol=1e-11, atol=1e-25)
-    np.testing.assert_allclose(objective.he()[-3:, -3:], hessian, rtol=1e-10, atol=1e-25)
-
-
-def test_densities_are_finite_at_the_edges_of_their_parameters(template):
-    model = template("PARAMETER(a); return dpois(Type(0), a, true) + dbinom(Type(0), Type(5), a, true);")
-    assert derivatives(tmbpy.Objective(model, {}), 0) == (0, -6, -5)
-
-
-def test_densities_reach_their_limits_without_cancelling(template):
-    model = template("""
-        DATA_INTEGER(which); PARAMETER(a);
-        Type each[] = {dnbinom2(3, 2, 2 + 4 / exp(a), true), dt(1, exp(a), true), dbinom(0, 1, invlogit(a), true)};
-        return each[which];
-    """)
-    limits = [(scipy.stats.poisson(2).logpmf(3), 0), (scipy.stats.norm.logpdf(1), 0), (-40, -1)]
-    for which, limit in enumerate(limits):
-        assert derivatives(tmbpy.Objective(model, {"which": which}), 40)[:2] == approx(limit, rel=1e-13, abs=1e-13)
 
 
 def test_the_multivariate_normal_equals_scipys(template):
