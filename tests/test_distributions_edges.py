@@ -18,6 +18,7 @@ EDGES = [
     ("pexp(a, 1)", 1e-20, [1e-20, 1, -1]),
     ("log(pnorm(a))", -40, [-804.6084420137538, 40.02496884720726]),
     ("tmbpy::model::log_pnorm(a)", -40, [-804.6084420137538, 40.02496884720726]),
+    ("qgamma(pnorm(a), 1)", 12, [-stats.norm.logsf(12), stats.norm.pdf(12) / stats.norm.sf(12)]),
     ("qnorm(pnorm(a))", 50, [50, 1, 0]),
     ("dnbinom2(3, 2, 2 + 4 / exp(a), true)", 40, [stats.poisson(2).logpmf(3), 0]),
     ("dt(1, exp(a), true)", 40, [stats.norm.logpdf(1), 0]),

@@ -3,6 +3,19 @@
 
 #include "tmbpy/special.hpp"
 
+namespace tmbpy::model {
+
+// Quantiles are asked for by their smaller tail. If p is pnorm(x), the graph then never rounds it to 1.
+template <class Type>
+struct SmallerTail {
+  explicit SmallerTail(const Type& p) : is_upper(is_below(-p, -0.5)), probability(choose(is_upper, 1.0 - p, p)) {}
+
+  static_assert(abi::upper_tail == 1);
+  Type is_upper, probability;
+};
+
+}  // namespace tmbpy::model
+
 namespace tmbpy::model::formula {
 
 template <class Type>
@@ -56,7 +69,9 @@ Type pgamma(const Type& q, const Type& shape, const Type& scale) {
 
 template <class Type>
 Type qgamma(const Type& p, const Type& shape, const Type& scale) {
-  return nan_if(is_below(scale, 0), scale) * call_special<Type>(abi::Special::gamma_quantile, {p, shape, Type(0)});
+  const SmallerTail tail(p);
+  return nan_if(is_below(scale, 0), scale) *
+         call_special<Type>(abi::Special::gamma_quantile, {tail.probability, shape, tail.is_upper});
 }
 
 template <class Type>
@@ -66,7 +81,8 @@ Type pbeta(const Type& q, const Type& shape1, const Type& shape2) {
 
 template <class Type>
 Type qbeta(const Type& p, const Type& shape1, const Type& shape2) {
-  return call_special<Type>(abi::Special::beta_quantile, {p, shape1, shape2, Type(0)});
+  const SmallerTail tail(p);
+  return call_special<Type>(abi::Special::beta_quantile, {tail.probability, shape1, shape2, tail.is_upper});
 }
 
 template <class Type>
