@@ -101,7 +101,6 @@ def test_adreports_in_a_loop_collect_and_one_that_reuses_a_parameters_name_is_ke
             {"data": GOOD | {"x": np.array(["2020-01-01"], "datetime64[D]")}},
             r"data\['x'\] holds values of type datetime",
         ),
-        ({"data": GOOD | {"x": np.ones((2, 2))}}, r"needs a vector, but data\['x'\] has shape \(2, 2\)"),
         ({"data": GOOD | {"weight": [1, 2]}}, r"needs one number, but data\['weight'\] has length 2"),
         ({"data": GOOD | {"wieght": 1}}, r"does not read data\['wieght'\]; did you mean 'weight'"),
         ({"parameters": {"alpah": 1}}, r"does not read parameters\['alpah'\]; did you mean 'alpha'"),

@@ -16,6 +16,7 @@ from tmbpy.errors import (
 from tmbpy.fitting.fit import Fit, fit
 from tmbpy.model import Model, compile
 from tmbpy.objective import Objective
+from tmbpy.r_files import read_r
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.sampling.sample import sample
 from tmbpy.values import NA_INTEGER
@@ -40,6 +41,7 @@ __all__ = [
     "compile",
     "fit",
     "priors",
+    "read_r",
     "sample",
     "simulators",
 ]

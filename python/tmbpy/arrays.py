@@ -16,11 +16,24 @@ class NotNumbersError(Exception):
     """Its message continues a sentence that starts with the value's name."""
 
 
+def to_categorical(value: Any) -> "pd.Categorical[Any] | None":
+    """Of a pandas or polars column that has categories. Those that polars leaves unordered are sorted, as by R."""
+    dtype: Any = getattr(value, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return pd.Categorical(value)
+    if type(dtype).__module__.startswith("polars") and (kind := type(dtype).__name__) in {"Categorical", "Enum"}:
+        return pd.Categorical(value.to_list(), categories=dtype.categories.to_list() if kind == "Enum" else None)
+    return None
+
+
+def is_frame(value: Any) -> bool:
+    return hasattr(value, "columns")
+
+
 def to_array(value: Any) -> Array:
     """Categories become their 0-based codes, and missing values NaN."""
-    if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
-        codes = pd.Categorical(value).codes
-        return np.where(codes < 0, np.nan, codes)
+    if (factor := to_categorical(value)) is not None:
+        return np.where(factor.codes < 0, np.nan, factor.codes)
     try:
         array = np.asarray(value)
     except ValueError:
@@ -60,6 +73,6 @@ def named_values(argument: str, values: Any) -> dict[str, Any]:
         return {}
     if isinstance(values, Mapping):
         return {str(name): value for name, value in values.items()}
-    if hasattr(values, "columns"):
+    if is_frame(values):
         return {str(name): values[name] for name in values.columns}
     raise TypeError(f"{argument} must be a mapping from names to values, not a {type(values).__name__}")

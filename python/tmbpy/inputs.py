@@ -1,5 +1,6 @@
 """The user's arguments, converted and copied, so that later changes to their arrays have no effect."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
@@ -9,6 +10,7 @@ import numpy as np
 from tmbpy.arrays import Array, named_array, named_values
 from tmbpy.errors import InputError
 from tmbpy.model import Model, ModelLike, compile
+from tmbpy.r_files import read_data
 from tmbpy.values import Value, to_value
 
 Named: TypeAlias = Mapping[str, Any]
@@ -26,7 +28,8 @@ class Inputs:
 
     @classmethod
     def of(cls, model: ModelLike, data: Any) -> Self:
-        return cls(compile(model), {name: to_value(value) for name, value in named_values("data", data).items()})
+        entries = read_data(data) if isinstance(data, str | os.PathLike) else named_values("data", data)
+        return cls(compile(model), {name: to_value(value) for name, value in entries.items()})
 
     def with_data(self, data: Any) -> Self:
         """With these entries in place of those of the same names."""

@@ -9,13 +9,13 @@ import pandas as pd
 import scipy.sparse
 
 from tmbpy import _core
-from tmbpy.arrays import Array, NotNumbersError, named_values, to_array
+from tmbpy.arrays import Array, NotNumbersError, is_frame, named_values, to_array, to_categorical
 from tmbpy.errors import InputError
 
 #: R's missing integer, for templates that test for it.
 NA_INTEGER = -(2**31)
-# The one NaN that R_IsNA accepts.
-_NA_REAL = np.uint64(0x7FF80000000007A2).view(float)
+# R_IsNA accepts both of these NaNs, but the integer macros only R's own: see abi/missing.hpp.
+NA_FROM_R, _OTHER_MISSING = np.array([0x7FF80000000007A2, 0x7FF80001000007A2], np.uint64).view(float)
 _DEEPEST = 50
 
 
@@ -37,6 +37,7 @@ class Items:
 
     items: list["Value"]
     whole: Array | Unreadable
+    names: tuple[str, ...] = ()  # of a data frame's columns
 
 
 Value: TypeAlias = "Array | Factor | Unreadable | Items | str | scipy.sparse.csc_array[np.float64] | dict[str, Value]"
@@ -46,20 +47,27 @@ def to_value(given: Any, depth: int = 0) -> Value:
     """A copy, so that later changes to the user's objects have no effect."""
     if depth > _DEEPEST:
         raise InputError(f"the data are nested more than {_DEEPEST} deep; does a list contain itself?")
+    if isinstance(given, Unreadable):
+        return given
+    if given is None:
+        return Items([], Unreadable(" is None"))
     if isinstance(given, str):
         return str(given)
     if scipy.sparse.issparse(given):
         return _to_sparse(given)
     if isinstance(given, Mapping):
         return {name: to_value(item, depth + 1) for name, item in named_values("data", given).items()}
-    if isinstance(dtype := getattr(given, "dtype", None), pd.CategoricalDtype):
-        return Factor(to_array(given), len(dtype.categories), pd.api.types.is_numeric_dtype(dtype.categories))
+    if (factor := to_categorical(given)) is not None:
+        return Factor(to_array(factor), len(factor.categories), pd.api.types.is_numeric_dtype(factor.categories))
 
     whole: Array | Unreadable
     try:
         whole = to_array(given).copy(order="F")
     except NotNumbersError as error:
         whole = Unreadable(str(error))
+    if is_frame(given):
+        columns = named_values("data", given)
+        return Items([to_value(column, depth + 1) for column in columns.values()], whole, tuple(columns))
     if isinstance(given, np.ndarray) and given.dtype.kind == "U" and given.ndim <= 1:
         return str(given.item()) if given.size == 1 else Items([str(item) for item in given], whole)
     if isinstance(given, list | tuple) and (isinstance(whole, Unreadable) or whole.ndim > 1 or not given):
@@ -80,9 +88,9 @@ def to_datum(value: Value) -> _core.Datum:
     datum = _core.Datum()
     match value:
         case np.ndarray():
-            missing = np.isnan(value)
+            missing = np.isnan(value) & (value.view(np.uint64) != NA_FROM_R.view(np.uint64))
             datum.stored_values, datum.shape = (
-                np.where(missing, _NA_REAL, value) if missing.any() else value,
+                np.where(missing, _OTHER_MISSING, value) if missing.any() else value,
                 value.shape,
             )
         case Factor():
@@ -93,11 +101,11 @@ def to_datum(value: Value) -> _core.Datum:
         case Items():
             datum = to_datum(value.whole)
             datum.is_list, datum.items = True, [to_datum(item) for item in value.items]
+            datum.names = list(value.names)
         case str():
             datum.text, datum.unreadable = value, f" is the text {value[:40]!r}"
         case dict():
-            datum = to_datum(Items(list(value.values()), Unreadable(" is a mapping")))
-            datum.names = list(value)
+            datum = to_datum(Items(list(value.values()), Unreadable(" is a mapping"), tuple(value)))
         case _:
             datum = to_datum(value.data)
             datum.shape, datum.unreadable = value.shape, " is a sparse matrix"

@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <limits>
 
+#include "abi/missing.hpp"
+
 namespace tmbpy {
 namespace {
 
@@ -54,6 +56,7 @@ Shape conform(const abi::Request& request, const std::string& label, const Array
 
 void require_whole_numbers(const std::string& needs, const std::string& label, const Array& array) {
   const auto bad = std::ranges::find_if(array.values, [](double x) {
+    if (abi::is_missing_in_r(x)) return false;
     return !(x >= std::numeric_limits<int>::min() && x <= std::numeric_limits<int>::max()) || x != static_cast<int>(x);
   });
   if (bad == array.values.end()) return;

@@ -43,6 +43,8 @@ template <class T>
 T element_at(const abi::Parameter& source, Eigen::Index i) {
   if constexpr (is_taped<T>) {
     if (source.nodes && source.nodes[i] >= 0) return host_variable(source.nodes[i], source.values.values[i]);
+  } else if constexpr (std::is_same_v<T, int>) {
+    if (std::isnan(source.values.values[i])) return R_NaInt;
   }
   return T(source.values.values[i]);
 }

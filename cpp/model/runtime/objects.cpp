@@ -2,6 +2,7 @@
 #include <deque>
 #include <map>
 
+#include "abi/missing.hpp"
 #include "runtime/run.hpp"
 #include "tmbpy/objective.hpp"
 
@@ -106,6 +107,7 @@ vector<int> dimensions(const abi::Array& array) {
 }
 
 int whole_number(double x, SEXP source) {
+  if (abi::is_missing_in_r(x)) return R_NaInt;
   if (!(x >= R_NaInt && x <= std::numeric_limits<int>::max() && x == std::trunc(x)))
     fail("whole numbers are needed, but " + called(source) + " has " + std::to_string(x));
   return static_cast<int>(x);
