@@ -34,6 +34,18 @@ AD<double> lgamma(const AD<double>&);
 
 #include <cppad/cppad.hpp>
 
+namespace CppAD {
+
+// Every conditional comes here. Where it compares two constants, CppAD's own returns the chosen side's value, cut off
+// from the tape.
+inline AD<double> CondExpOp(CompareOp comparison, const AD<double>& a, const AD<double>& b, const AD<double>& yes,
+                            const AD<double>& no) {
+  if (Variable(a) || Variable(b)) return CondExpOp<double>(comparison, a, b, yes, no);
+  return CondExpOp(comparison, Value<double>(a), Value<double>(b), 1.0, 0.0) != 0 ? yes : no;
+}
+
+}  // namespace CppAD
+
 namespace tmbpy::model {
 
 using Taped = CppAD::AD<double>;
