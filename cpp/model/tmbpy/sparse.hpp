@@ -142,7 +142,7 @@ namespace sparse_matrix_exponential {
 
 template <class Type>
 struct config {
-  bool normalize = true, trace = true, warn = true;
+  bool normalize = false, trace = true, warn = true;
   int Nmax = 100;
 };
 

@@ -66,9 +66,16 @@ class order {
 }  // namespace tmbutils
 
 // A letter for each argument: t takes a scalar or a vector, and i an integer that is passed on as it is.
-#define TMBPY_VECTORISE(count, name, more, ...)                                                     \
-  template <TMBPY_EACH_##count(TMBPY_CLASS),                                                        \
-            std::enable_if_t<tmbpy::model::has_container<TMBPY_EACH_##count(TMBPY_TYPE)>, int> = 0> \
+// The first overload is for vectors alone, which the template's own function would otherwise take as its Type.
+#define TMBPY_VECTOR_PARAMETER(n) const ::tmbutils::vector<Type>& argument##n
+#define TMBPY_VECTORISE(count, name, more, ...)                                                         \
+  template <class Type>                                                                                 \
+  ::tmbutils::vector<Type> name(TMBPY_EACH_##count(TMBPY_VECTOR_PARAMETER) TMBPY_UNWRAP more) {         \
+    return tmbpy::model::elementwise(                                                                   \
+        #name, [=](const auto&... values) { return __VA_ARGS__; }, TMBPY_EACH_##count(TMBPY_ARGUMENT)); \
+  }                                                                                                     \
+  template <TMBPY_EACH_##count(TMBPY_CLASS),                                                            \
+            std::enable_if_t<tmbpy::model::has_container<TMBPY_EACH_##count(TMBPY_TYPE)>, int> = 0>     \
   TMBPY_ELEMENTWISE(count, name, more, __VA_ARGS__)
 #define VECTORIZE1_t(name) TMBPY_VECTORISE(1, name, (), name(values...))
 #define VECTORIZE2_tt(name) TMBPY_VECTORISE(2, name, (), name(values...))

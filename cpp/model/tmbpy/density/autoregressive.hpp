@@ -92,8 +92,7 @@ ARk_t<Type> ARk(const vector<Type>& phi) {
   return {phi};
 }
 
-// x'' = 2 shape x' / scale - x / scale^2 + noise, on any grid, for shape < 0. A time has its value and then its slope,
-// which start as independent standard normals.
+// x'' = 2 shape x' / scale - x / scale^2 + noise, on any grid, for shape < 0. A time has its value and then its slope.
 template <class Type>
 class contAR2_t : public tmbpy::model::Gaussian<contAR2_t<Type>, Type> {
  public:
@@ -102,9 +101,9 @@ class contAR2_t : public tmbpy::model::Gaussian<contAR2_t<Type>, Type> {
     using namespace tmbpy::model;
     matrix<Type> drift(2, 2), stationary = identity<Type>(2);
     drift << Type(0), Type(1), -1.0 / (scale * scale), 2.0 * shape / scale;
-    stationary(0, 0) = scale * scale;
+    stationary(1, 1) = 1.0 / (scale * scale);
     for (int t = 0; t < grid.size(); t++) {
-      matrix<Type> transition(2, 2), root = identity<Type>(2);
+      matrix<Type> transition(2, 2), root = stationary;
       if (t > 0) {
         transition = atomic::expm(matrix<Type>(drift * (grid(t) - grid(t - 1))));
         root = stationary - transition * stationary * matrix<Type>(transition.transpose());
