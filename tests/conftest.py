@@ -1,7 +1,9 @@
 import itertools
 import os
+from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 
 import tmbpy
@@ -9,6 +11,12 @@ import tmbpy
 matplotlib.use("agg")
 
 HEAD = "#include <TMB.hpp>\ntemplate <class Type> Type objective_function<Type>::operator()() {\n"
+
+
+def stored(file, prefix):
+    """Arrays that a script in benchmarks/ has saved from R."""
+    with np.load(Path(__file__).with_name(f"{file}.npz")) as arrays:
+        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,19 +6,17 @@ import numpy as np
 import pytest
 
 import tmbpy
+from conftest import stored
 
 HERE = Path(__file__).parent
 TEMPLATES = sorted((HERE.parent / "benchmarks" / "race" / "templates").glob("*.cpp"))
 
 
-def stored(prefix):
-    with np.load(HERE / "tmb_values.npz") as arrays:
-        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
-
-
 @pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
 def test_fits_equal_tmbs(path, instruction_set):
-    data, start, tmb, names = (stored(f"{path.stem}/{part}/") for part in ("data", "parameters", "tmb", "names"))
+    data, start, tmb, names = (
+        stored("tmb_values", f"{path.stem}/{part}/") for part in ("data", "parameters", "tmb", "names")
+    )
     random = list(names["random"])
     fit = tmbpy.fit(path, data, start, random=random)
     assert fit.nll == pytest.approx(tmb["nll"][0], abs=1e-5)

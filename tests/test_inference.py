@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import scipy.optimize
+import scipy.special
 import scipy.stats
 from pytest import approx  # noqa: PT013
 
@@ -161,6 +162,20 @@ def test_many_random_effects_take_linear_memory(two_levels):
         fit.covariance("u")
 
 
+def test_functions_of_wide_sums_are_corrected_without_a_dense_hessian(template):
+    model = template("""
+        DATA_VECTOR(y); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        Type log_total = log(exp(u).sum()), share = 3 * exp(u(0)) / exp(u).sum();
+        ADREPORT(log_total); ADREPORT(share);
+        return (u * u + (y - u) * (y - u)).sum() / 2;
+    """)
+    y = np.append(20, np.random.default_rng(1).normal(size=50_000))
+    fit, p = tmbpy.fit(model, {"y": y}), scipy.special.softmax(y / 2)
+    # Each is a quarter of the trace of the quantity's Hessian, since the effects' variance is a half.
+    assert fit.bias_corrected["log_total"] - fit.estimates["log_total"] == approx((1 - p @ p) / 4)
+    assert fit.bias_corrected["share"] - fit.estimates["share"] == approx(3 * p[0] * (p @ p - p[0]) / 2)
+
+
 def test_profiling_the_mean_of_a_gaussian_model_changes_nothing(mixed, fit):
     profiled = tmbpy.fit(mixed, DATA, profile="beta")
     assert (profiled.nll, profiled.aic, len(profiled.par)) == approx((fit.nll, fit.aic, 2), rel=1e-10)
@@ -226,6 +241,31 @@ def test_parameters_that_the_objective_ignores_are_named(mixed):
         tmbpy.fit(mixed, DATA, {"unused": [0, 0]})
     with pytest.raises(tmbpy.StartError, match=r"the objective ignores unused\[0\]"):
         tmbpy.fit(mixed, DATA, {"unused": [0]}, random=["u", "unused"])
+
+
+@pytest.mark.parametrize(
+    ("start", "y", "message"),
+    [
+        ({"a": -2}, 1, r"cpp:6: log\(-2\) gives nan"),
+        ({"b": 0}, 1, r"cpp:7: 3 / 0 gives inf"),
+        ({"u": 800}, 1, r"cpp:8: exp\(800\) gives inf"),
+        ({}, np.nan, r"cpp:9: .* gives nan, from an operand that depends on the data alone"),
+        ({"c": 0}, 1, "finite, but not its derivative in c$"),
+    ],
+)
+def test_a_start_that_is_not_finite_names_its_operation_and_line(template, start, y, message):
+    model = template("""
+        DATA_SCALAR(y); PARAMETER(a, 1); PARAMETER(b, 1); PARAMETER(c, 1); PARAMETER(u); RANDOM_EFFECT(u);
+        Type nll = CppAD::CondExpGt(b, Type(5), sqrt(b - 5), lgamma(b + 2)) + pow(c, 0.3);
+        nll += u * u;
+        nll += log(a);
+        nll += 3 / b;
+        nll += exp(u);
+        nll -= dnorm(y, u, Type(1), true);
+        return nll;
+    """)
+    with pytest.raises(tmbpy.StartError, match=message):
+        tmbpy.fit(model, {"y": y}, start)
 
 
 def test_plots_show_the_intervals(fit):

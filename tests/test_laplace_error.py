@@ -10,10 +10,10 @@ import scipy.stats
 from pytest import approx  # noqa: PT013
 
 import tmbpy
-from after_fit_tools import binary_clusters
+from conftest import stored
 
 REFERENCE = Path(__file__).parents[1] / "benchmarks" / "reference"
-BINARY = binary_clusters()
+BINARY = stored("after_fit_values", "binary/data/")
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +51,12 @@ def test_quadrature_maximises_the_exact_likelihood(logistic, sloped):
     for step in 1e-3 * np.identity(3):
         assert exact_nll(fit.par + step, sloped) == approx(exact_nll(fit.par - step, sloped), abs=1e-7)
     assert str(fit).startswith("Quadrature (25 nodes) fit: converged")
+
+
+def test_quadrature_equals_lme4s(logistic):
+    fit = tmbpy.fit(logistic, BINARY | {"sloped": 0}, quadrature=9)
+    ours = np.hstack([fit.nll, fit.estimates["beta"], np.exp(fit.estimates["log_sd"]), fit.std_errors["beta"]])
+    assert ours == approx(stored("after_fit_values", "binary/lme4/")["values"], abs=1e-5)
 
 
 def test_a_coarse_rules_gradient_follows_its_nodes(logistic):

@@ -64,6 +64,8 @@ def tools(case: Case, tmb: Mapping[str, np.ndarray]) -> dict[str, Tool]:
     def residuals(method: str, fit: tmbpy.Fit) -> np.ndarray:
         limits = {"range": (options.get("lowest"), None)} if method == "oneStepGeneric" else {}
         table = fit.residuals("y", "keep", method=method, discrete=options["discrete"], **limits).table
+        if method == "oneStepGeneric" and "lowest" in options:
+            table = table.head(20)
         return table[["cdf", "probability"] if options["discrete"] else "residual"].to_numpy()
 
     def consistency(fit: tmbpy.Fit) -> np.ndarray:
@@ -89,10 +91,3 @@ def tools(case: Case, tmb: Mapping[str, np.ndarray]) -> dict[str, Tool]:
 
 def difference(ours: Any, theirs: np.ndarray) -> float:
     return float(np.max(np.abs(np.ravel(ours, "F") - theirs) / np.maximum(np.abs(theirs), 1)))
-
-
-def binary_clusters() -> dict[str, np.ndarray]:
-    rng = np.random.default_rng(1)
-    group, x = np.repeat(np.arange(150), 3), rng.normal(size=450)
-    odds = np.exp(-0.5 + x + rng.normal(0, 2, 150)[group])
-    return {"y": rng.binomial(1, odds / (1 + odds)).astype(float), "x": x, "group": group}

@@ -78,8 +78,9 @@ struct Host {
 
   bool (*data)(void* self, const Request*, Array* found);
   bool (*object)(void* self, const Request*, Object** found);
-  // Whether the user has made an input of these data: as a parameter or, at a DATA_UPDATE, as updatable.
-  bool (*is_input)(void* self, const char* name, bool at_update, bool* answer);
+  // Whether these data are to be read as a parameter.
+  bool (*is_input)(void* self, const char* name, bool* answer);
+  bool (*mark_updatable)(void* self, const char* name);
   bool (*parameter)(void* self, const Request*, Parameter* found);
   bool (*mark_random)(void* self, const char* name);
   bool (*prior)(void* self, const char* name, Prior* found);
@@ -107,7 +108,8 @@ enum class Task : int { record, report, simulate };
 struct Run {
   Task task;
   std::uint64_t seed;
-  std::int64_t stop_at_guard;  // fail at this guard, to learn its line; -1 for none
+  std::int64_t stop_at_guard;      // fail at this guard, to learn its line; -1 for none
+  std::int32_t stop_at_node = -1;  // likewise, at the operation that makes this node
 };
 
 using Entry = bool (*)(const Host*, const Run*);

@@ -1,9 +1,10 @@
 #include "bindings/bindings.hpp"
 #include "core/error.hpp"
 #include "core/objective/bias.hpp"
+#include "core/objective/blame.hpp"
 #include "core/objective/combination.hpp"
 #include "core/objective/dependence.hpp"
-#include "core/objective/joint.hpp"
+#include "core/objective/given_data.hpp"
 #include "core/objective/quadrature.hpp"
 #include "core/objective/quantities.hpp"
 
@@ -66,6 +67,10 @@ void bind_objectives(py::module_& module) {
       .def(py::init<ProblemPointer>(), WithoutGil())
       .def("hessian", &Joint::hessian, WithoutGil());
 
+  py::classh<JointGivenData, Objective>(module, "JointGivenData")
+      .def(py::init<ProblemPointer>(), WithoutGil())
+      .def("hessian", &JointGivenData::hessian, WithoutGil());
+
   py::classh<SparseCholesky>(module, "Factor")
       .def("solve", for_each_column<&SparseCholesky::solve>, WithoutGil())
       .def("solve_root", for_each_column<&SparseCholesky::solve_root>, WithoutGil())
@@ -126,6 +131,7 @@ void bind_objectives(py::module_& module) {
       .def("value_and_gradient", &Combination::value_and_gradient, WithoutGil());
   module.def("bias_corrected", bias_corrected, WithoutGil());
   module.def("conditional_covariance", conditional_covariance, WithoutGil());
+  module.def("blame_operation", blame_operation, WithoutGil());
   module.def("ignored_inputs", ignored_inputs, WithoutGil());
 
   py::class_<Linearisation>(module, "Linearisation")

@@ -26,7 +26,7 @@
 #define DATA_SPARSE_MATRIX(name)   \
   Eigen::SparseMatrix<Type> name = \
       ::tmbpy::model::sparse_of<Type>(::tmbpy::model::data_object("DATA_SPARSE_MATRIX", #name), "DATA_SPARSE_MATRIX");
-#define DATA_UPDATE(name) ::tmbpy::model::update<Type>(#name, name);
+#define DATA_UPDATE(name) ::tmbpy::model::mark_updatable(((void)name, #name));
 #define DATA_VECTOR_INDICATOR(name, observations) \
   auto name = ::tmbpy::model::indicator<::tmbutils::vector<Type>>(#name, observations);
 #define DATA_ARRAY_INDICATOR(name, observations) \

@@ -64,6 +64,7 @@ class Arguments:
     lower: dict[str, Array]
     upper: dict[str, Array]
     random: set[str] | None
+    observation: str
     integrated: set[str]
     profiled: set[str]
     posterior: bool
@@ -88,6 +89,7 @@ class Problem:
     upper: Array
     data_read: set[str]
     data_defaulted: set[str]
+    guard_count: int
     data_updatable: set[str]
     warnings: set[str]
     def __init__(self, library: Library, arguments: Arguments, /) -> None: ...
@@ -106,6 +108,10 @@ class Objective:
     def restart(self, point: Array, /) -> None: ...
 
 class Joint(Objective):
+    def __init__(self, problem: Problem, /) -> None: ...
+    def hessian(self, x: Array, /) -> Array: ...
+
+class JointGivenData(Objective):
     def __init__(self, problem: Problem, /) -> None: ...
     def hessian(self, x: Array, /) -> Array: ...
 
@@ -145,6 +151,7 @@ class Combination:
 
 def bias_corrected(problem: Problem, point: Array, elements: Sequence[int], /) -> Array: ...
 def conditional_covariance(problem: Problem, point: Array, precision: Factor, elements: Sequence[int], /) -> Array: ...
+def blame_operation(problem: Problem, point: Array, /) -> None: ...
 def ignored_inputs(problem: Problem, /) -> list[int]: ...
 
 class Linearisation:

@@ -1,7 +1,7 @@
 """The user's arguments, converted and copied, so that later changes to their arrays have no effect."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
@@ -11,7 +11,7 @@ from tmbpy.arrays import Array, named_array, named_values
 from tmbpy.errors import InputError
 from tmbpy.model import Model, ModelLike, compile
 from tmbpy.r_files import read_data
-from tmbpy.values import Value, to_value
+from tmbpy.values import Value, as_numbers, to_value, with_r_missing
 
 Named: TypeAlias = Mapping[str, Any]
 Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
@@ -34,6 +34,16 @@ class Inputs:
     def with_data(self, data: Any) -> Self:
         """With these entries in place of those of the same names."""
         return replace(self, data=self.data | self.of(self.model, data).data)
+
+    def as_parameters(self, names: Set[str]) -> Self:
+        """With these arrays moved from the data to the parameters, where the template's data macros find them too."""
+        data = {name: value for name, value in self.data.items() if name not in names}
+        return replace(
+            self,
+            data=data,
+            parameters=self.parameters
+            | {name: with_r_missing(np.asarray(as_numbers(self.data[name]))) for name in names},
+        )
 
     def updated(
         self,

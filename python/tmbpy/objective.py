@@ -15,6 +15,7 @@ from tmbpy.errors import ConvergenceWarning, InputError
 from tmbpy.fitting.curvature import difference_hessian
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.method import Method
+from tmbpy.fitting.recording import Recording
 from tmbpy.inputs import Inputs, Named
 from tmbpy.model import ModelLike
 from tmbpy.seeds import template_seed
@@ -36,14 +37,22 @@ class Objective:
         map: Named | None = None,
         profile: Iterable[str] | None = None,
     ) -> None:
-        self._problem = problem = Method.of(profile).record(Inputs.of(model, data).updated(parameters, random, map))
-        self._native = problem.marginal()
-        if isinstance(self._native, _core.Laplace):
-            self._native.anchor_at(problem.native.start, predicts=False)
         self._lock = threading.Lock()
+        self._take(Recording.of(Inputs.of(model, data).updated(parameters, random, map), Method.of(profile)))
+
+    def update(self, data: Any) -> None:
+        """Replaces these entries of the data. Those that the template's DATA_UPDATE names need no new recording."""
+        with self._lock:
+            self._take(self._recording.with_data(data))
+
+    def _take(self, recording: Recording) -> None:
+        self._native = recording.marginal()
+        self._recording, self._problem = recording, (problem := recording.problem)
+        if isinstance(self._native, _core.Laplace):
+            self._native.anchor_at(recording.start, predicts=False)
         self._shape = problem.fixed.shape
         #: The start values of the free fixed effects, in the order in which the template declares them.
-        self.par: Array = problem.native.start[problem.fixed]
+        self.par: Array = recording.start[problem.fixed]
         #: The parameter that each element of `par` belongs to.
         self.names = [
             name for name, block in problem.blocks.items() if not block.random for _ in range(block.input_count)
@@ -66,7 +75,7 @@ class Objective:
     def he(self, par: ArrayLike | None = None) -> Array:
         """The Hessian. It is exact without random effects, and a difference of exact gradients with them."""
         with self._lock:
-            if isinstance(self._native, _core.Joint):
+            if isinstance(self._native, _core.Joint | _core.JointGivenData):
                 return self._native.hessian(self._point(par))
             return difference_hessian(Function(self._native), self._point(par))
 

@@ -18,7 +18,10 @@ from tmbpy.values import from_datum, to_datum
 
 
 class Problem:
-    """With `priors`, even if empty, this is the posterior: see Arguments::posterior in the core."""
+    """With `priors`, even if empty, this is the posterior: see Arguments::posterior in the core.
+
+    The data in `updatable` are inputs of the tape, so a point has them too. For `observation`, see Arguments.
+    """
 
     def __init__(
         self,
@@ -27,12 +30,17 @@ class Problem:
         *,
         reml: Set[str] = frozenset(),
         profile: Set[str] = frozenset(),
+        updatable: Set[str] = frozenset(),
+        observation: str = "",
     ) -> None:
         self.inputs, self.priors, self.reml, self.profile = inputs, priors, reml, profile
-        arguments = _arguments(inputs, priors)
-        arguments.integrated, arguments.profiled = set(reml), set(profile)
+        arguments = _arguments(inputs.as_parameters(updatable), priors)
+        arguments.integrated, arguments.profiled, arguments.updatable = set(reml), set(profile), set(updatable)
+        arguments.observation = observation
         self.native = _core.Problem(inputs.model.library, arguments)
-        self.blocks = {block.name: block for block in self.native.blocks}
+        self._all_blocks = {block.name: block for block in self.native.blocks}
+        self.blocks = {name: block for name, block in self._all_blocks.items() if not block.updatable}
+        self.data_read = self.native.data_read | (self._all_blocks.keys() - self.blocks.keys())
         # The parameters, then the ADREPORTs.
         self.shapes = {quantity.name: tuple(quantity.shape) for quantity in self.native.quantities}
         self.fixed, self.random = self.native.inputs(False), self.native.inputs(True)
@@ -41,7 +49,9 @@ class Problem:
 
     def marginal(self) -> _core.Objective:
         """A new objective in the fixed effects, with a warm start of its own."""
-        return _core.Laplace(self.native) if self.random.size else _core.Joint(self.native)
+        if self.random.size:
+            return _core.Laplace(self.native)
+        return (_core.Joint if len(self.blocks) == len(self._all_blocks) else _core.JointGivenData)(self.native)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -78,6 +88,14 @@ class Problem:
         """For a sentence, which has room for the first few."""
         return listed(self.native.input_name(input) if k < 5 else "" for k, input in enumerate(inputs))
 
+    def fill(self, point: Array, name: str, values: Array) -> None:
+        """Writes a parameter or updatable data into a point. Elements that share an input give it their mean."""
+        inputs, flat = self._all_blocks[name].inputs, np.ravel(values, "F")
+        if len(flat) != len(inputs):
+            raise InputError(f"{name} has {len(inputs)} elements, but is given {len(flat)}")
+        free, which = np.unique(inputs[inputs >= 0], return_inverse=True)
+        point[free] = np.bincount(which, flat[inputs >= 0]) / np.bincount(which)
+
     def split(self, flat: Array) -> dict[str, Any]:
         """Names and shapes the last axis, which runs over the quantities' elements. Scalars come out as floats."""
         parts, start = {}, 0
@@ -103,7 +121,7 @@ class Problem:
                 )
         # Unread entries are allowed, as in TMB, unless they look meant for something that took its default.
         _check_misspelt("parameters", inputs.parameters.keys() - self.shapes, self.blocks.keys() - inputs.parameters)
-        _check_misspelt("data", inputs.data.keys() - self.native.data_read, self.native.data_defaulted)
+        _check_misspelt("data", inputs.data.keys() - self.data_read, self.native.data_defaulted)
 
 
 def _pass_on(messages: set[str]) -> None:

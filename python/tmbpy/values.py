@@ -84,15 +84,27 @@ def _to_sparse(given: Any) -> Value:
     return matrix
 
 
+def as_numbers(value: "Value | None") -> Array | None:
+    """The entry as an array of measurements, if it is one."""
+    whole = value.whole if isinstance(value, Items) else value
+    return np.asarray(whole) if isinstance(whole, np.ndarray | np.floating) else None
+
+
+def same_numbers(first: "Value | None", second: "Value | None") -> bool:
+    a, b = as_numbers(first), as_numbers(second)
+    return a is not None and b is not None and np.array_equal(a, b, equal_nan=True)
+
+
+def with_r_missing(values: Array) -> Array:
+    missing = np.isnan(values) & (values.view(np.uint64) != NA_FROM_R.view(np.uint64))
+    return np.where(missing, _OTHER_MISSING, values) if missing.any() else values
+
+
 def to_datum(value: Value) -> _core.Datum:
     datum = _core.Datum()
     match value:
         case np.ndarray():
-            missing = np.isnan(value) & (value.view(np.uint64) != NA_FROM_R.view(np.uint64))
-            datum.stored_values, datum.shape = (
-                np.where(missing, _OTHER_MISSING, value) if missing.any() else value,
-                value.shape,
-            )
+            datum.stored_values, datum.shape = with_r_missing(value), value.shape
         case Factor():
             datum = to_datum(value.codes)
             datum.levels, datum.coded = value.levels, value.numbered

@@ -110,6 +110,21 @@ class Graph {
   std::map<std::pair<std::array<int, 2>, const BlockOperator*>, NodeId> known_calls_;
 };
 
+// A call's first result stands for the call, and is an operand of the others.
+template <class Visit>
+void for_each_operand(const Graph& graph, NodeId id, Visit visit) {
+  const auto [op, a, b] = graph[id];
+  if (!is_leaf(op)) {
+    visit(a);
+    if (is_binary(op)) visit(b);
+  } else if (op == Op::result && b > 0) {
+    visit(id - b);
+  } else if (op == Op::result) {
+    for (const int bundle : graph.calls()[a].operands)
+      for (auto [operand, count] = graph.nodes_of(bundle); count-- > 0;) visit(operand++);
+  }
+}
+
 // The largest of some non-negative fact about the nodes that a call reads. It reads each bundle once.
 class OperandMaximum {
  public:

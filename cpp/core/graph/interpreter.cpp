@@ -30,28 +30,13 @@ std::array<Value*, 2> Interpreter::operands(const GraphCall& call, std::vector<d
   return {&by_node[graph_.nodes_of(call.operands[0]).first], &by_node[graph_.nodes_of(call.operands[1]).first]};
 }
 
-// A call's first result stands for the call, and is an operand of the others.
-template <class Visit>
-void Interpreter::for_operands(NodeId id, Visit visit) const {
-  const auto [op, a, b] = graph_[id];
-  if (!is_leaf(op)) {
-    visit(a);
-    visit(b);
-  } else if (op == Op::result && b > 0) {
-    visit(id - b);
-  } else if (op == Op::result) {
-    for (const int bundle : graph_.calls()[a].operands)
-      for (auto [operand, count] = graph_.nodes_of(bundle); count-- > 0;) visit(operand++);
-  }
-}
-
 std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
   // First count each node's users below this root; then a node is ready once all of them have been visited.
   std::vector<NodeId> stack{root};
   while (!stack.empty()) {
     const NodeId id = stack.back();
     stack.pop_back();
-    for_operands(id, [&](NodeId operand) {
+    for_each_operand(graph_, id, [&](NodeId operand) {
       if (waiting_[operand]++ == 0) stack.push_back(operand);
     });
   }
@@ -63,7 +48,7 @@ std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
     const NodeId id = stack.back();
     stack.pop_back();
     pull_back(id, entries);
-    for_operands(id, [&](NodeId operand) {
+    for_each_operand(graph_, id, [&](NodeId operand) {
       if (--waiting_[operand] == 0) stack.push_back(operand);
     });
   }

@@ -25,8 +25,6 @@ class Interpreter {
  private:
   template <class Value>
   std::array<Value*, 2> operands(const GraphCall& call, std::vector<double>& by_node) const;
-  template <class Visit>
-  void for_operands(NodeId id, Visit visit) const;
   void pull_back(NodeId id, std::vector<SparseEntry>& entries);
 
   const Graph& graph_;

@@ -5,11 +5,18 @@
 
 namespace tmbpy {
 
-template <class Visit>
-void for_each_operand(const Graph& graph, NodeId id, Visit visit) {
-  const auto [op, a, b] = graph[id];
-  if (!is_leaf(op)) visit(a);
-  if (is_binary(op)) visit(b);
+// In the operands of which `varies` is true.
+template <class Varies>
+bool is_linear(const Node& node, Varies varies) {
+  switch (node.op) {
+    case Op::add:
+    case Op::sub:
+    case Op::neg: return true;
+    case Op::mul:
+    case Op::mulz: return !varies(node.a) || !varies(node.b);
+    case Op::div: return !varies(node.b);
+    default: return false;
+  }
 }
 
 // By input.

@@ -1,7 +1,5 @@
 #include "core/objective/joint.hpp"
 
-#include <numeric>
-
 #include "core/objective/jacobian.hpp"
 #include "core/record/conform.hpp"
 
@@ -39,7 +37,7 @@ void JointSweeps::run(const Point& x) {
   programs_->gradient.run(memory_);
 }
 
-Matrix JointSweeps::hessian() const {
+Matrix JointSweeps::hessian(const std::vector<int>& inputs) const {
   if (!expanded_)
     expanded_ = tape_->graph.calls().empty() ? programs_ : std::make_shared<Programs>(*tape_, VaryingCalls::expand);
   Memory memory;
@@ -47,9 +45,7 @@ Matrix JointSweeps::hessian() const {
   std::copy_n(&memory_[0], size_, &memory[0]);
   expanded_->gradient.run(memory);
 
-  std::vector<Slot> inputs(size_), gradient(size_);
-  std::iota(inputs.begin(), inputs.end(), 0);
-  std::iota(gradient.begin(), gradient.end(), expanded_->derivatives.gradient);
+  const std::vector<Slot> gradient = shifted(inputs, expanded_->derivatives.gradient);
   const Matrix columns =
       transposed_jacobian(expanded_->derivatives.program, expanded_->slot_count, std::move(memory), gradient, inputs);
   return (columns + columns.transpose()) / 2;
@@ -76,7 +72,9 @@ double Joint::value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) {
 std::string Joint::failure() const { return std::isfinite(value_) ? "" : "the template returns " + describe(value_); }
 
 Matrix Joint::hessian(const Point& x) {
-  return std::isfinite(value(x)) ? branches_.current().hessian() : Matrix::Constant(size(), size(), NAN);
+  const std::vector<int> inputs = problem()->layout().parameter_inputs();
+  if (std::isfinite(value(x))) return branches_.current().hessian(inputs);
+  return Matrix::Constant(std::ssize(inputs), std::ssize(inputs), NAN);
 }
 
 }  // namespace tmbpy

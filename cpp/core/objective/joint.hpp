@@ -19,7 +19,7 @@ class JointSweeps {
   bool guards_hold() const { return memory_[size_ + 1] == 0; }
   Eigen::Map<const Vector> gradient() const { return {&memory_[programs_->derivatives.gradient], size_}; }
   // At the point of the latest run.
-  Matrix hessian() const;
+  Matrix hessian(const std::vector<int>& inputs) const;
 
   const Tape& tape() const { return *tape_; }
 
@@ -50,6 +50,7 @@ class Joint : public Objective {
   std::string failure() const override;
   Vector complete(const Point& x) override { return x; }
 
+  // In the parameters, which are all the inputs but for updatable data.
   Matrix hessian(const Point& x);
 
  private:

@@ -24,11 +24,9 @@ Linearisation linearise(const Problem& problem, const Point& point, const Condit
   const std::vector<NodeId> nodes = expansion ? expansion->roots : tape->quantity_nodes();
   Interpreter interpreter(expansion ? expansion->graph : tape->graph, nodes, as_span(point));
 
-  std::vector<int> fixed = problem.layout().inputs(false), random = problem.layout().inputs(true);
-  if (!conditional) {
-    fixed.insert(fixed.end(), random.begin(), random.end());
-    std::ranges::sort(fixed);
-  }
+  const Layout& layout = problem.layout();
+  const std::vector<int> fixed = conditional ? layout.inputs(false) : layout.parameter_inputs(),
+                         random = layout.inputs(true);
   const std::vector<int> among_fixed = positions_in(fixed, point.size()),
                          among_random = positions_in(random, point.size());
   std::optional<SelectedInverse> inverse;

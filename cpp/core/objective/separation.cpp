@@ -24,18 +24,6 @@ std::vector<int> spread_labels(const Graph& graph, const std::vector<int>& rando
   return of_node;
 }
 
-bool is_linear(const Node& node, const std::vector<int>& labels) {
-  switch (node.op) {
-    case Op::add:
-    case Op::sub:
-    case Op::neg: return true;
-    case Op::mul:
-    case Op::mulz: return labels[node.a] == none || labels[node.b] == none;
-    case Op::div: return labels[node.b] == none;
-    default: return false;
-  }
-}
-
 class Unions {
  public:
   explicit Unions(int size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
@@ -57,14 +45,15 @@ std::vector<int> find_blocks(const Tape& tape, const std::vector<int>& random) {
   const Graph& graph = tape.graph;
   const std::vector<int> labels = spread_labels(graph, random, std::vector<int>(random.size(), 0));
   const std::vector<int> uses = graph.count_uses({tape.objective});
+  const auto varies = [&](NodeId id) { return labels[id] != none; };
   std::vector<char> inside(graph.size());
   std::vector<NodeId> input_nodes(graph.input_count());
   Unions unions(graph.size());
   for (NodeId id = graph.size(); id-- > 0;) {
     if (graph[id].op == Op::input) input_nodes[graph[id].a] = id;
-    if (uses[id] == 0 || labels[id] == none || (!inside[id] && is_linear(graph[id], labels))) continue;
+    if (!varies(id) || (!inside[id] && (uses[id] == 0 || is_linear(graph[id], varies)))) continue;
     for_each_operand(graph, id, [&](NodeId operand) {
-      if (labels[operand] == none) return;
+      if (!varies(operand)) return;
       inside[operand] = 1;
       unions.join(operand, id);
     });

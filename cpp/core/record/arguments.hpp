@@ -19,8 +19,11 @@ struct Formula {
 struct Arguments {
   ByName<Datum> data;
   ByName<Array> parameters, map, lower, upper;
-  // The data that become inputs of the tape at their DATA_UPDATE.
+  // Data that are given among the parameters, so that they are inputs of the tape, but are neither fixed nor random.
   std::set<std::string> updatable;
+  // Data among the parameters that are never missing where they are free. Templates take asDouble of each to test for
+  // that, and its guard would break at every change, so it is dropped unless the number is seen to matter.
+  std::string observation;
   // Unless this is given, the template's own marks count.
   std::optional<std::set<std::string>> random;
   // Fixed effects that join the inner problem: to be integrated out, as REML does, or only optimised there.

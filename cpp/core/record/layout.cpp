@@ -106,8 +106,15 @@ std::vector<char> Layout::random_flags() const {
 std::vector<int> Layout::inputs(bool random) const {
   std::vector<int> chosen;
   for (const ParameterBlock& block : blocks)
-    for (int i = 0; block.random == random && i < block.input_count; i++) chosen.push_back(block.first_input + i);
+    for (int i = 0; block.random == random && !block.updatable && i < block.input_count; i++)
+      chosen.push_back(block.first_input + i);
   return chosen;
+}
+
+std::vector<int> Layout::parameter_inputs() const {
+  std::vector<int> both;
+  std::ranges::merge(inputs(false), inputs(true), std::back_inserter(both));
+  return both;
 }
 
 std::string Layout::input_name(int input) const {

@@ -29,7 +29,30 @@ Problem::Problem(Library library, Arguments arguments)
   data_defaulted_ = std::move(first.data_defaulted);
   data_updatable_ = std::move(first.data_updatable);
   warnings_ = std::move(first.warnings);
+  if (!holds_for_other_observations()) {
+    arguments_.observation.clear();
+    first_tape_ = std::make_shared<Tape>(record_unchecked(start_));
+  }
   check_frozen_values(*first_tape_, start_);
+}
+
+// It tries the values on which templates branch: zero, one, the other sign, and a little and much more.
+bool Problem::holds_for_other_observations() const {
+  const ParameterBlock* block = layout_.find(arguments_.observation);
+  if (!block || first_tape_->guards.empty()) return true;
+  for (const auto& [scale, shift] : {std::pair{0.0, 0.0}, {0, 1}, {-1, 0}, {1, 1}, {100, 0}}) {
+    std::vector<double> point = start_;
+    for (double& y : std::span(point).subspan(block->first_input, block->input_count)) y = scale * y + shift;
+    const double taped = objective_at(*first_tape_, point);
+    try {
+      const double right = objective_at(record_unchecked(point), point);
+      if ((std::isfinite(right) || std::isfinite(taped)) && !(std::abs(right - taped) <= 1e-12 * std::abs(taped)))
+        return false;
+    } catch (const Error&) {
+      if (std::isfinite(taped)) return false;  // the template refuses such data
+    }
+  }
+  return true;
 }
 
 Tape Problem::record_unchecked(std::span<const double> point) const {
@@ -71,9 +94,17 @@ std::pair<Reports, std::set<std::string>> Problem::report(std::span<const double
 void Problem::blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const {
   const Interpreter values(tape.graph, {tape.broken_guards}, point);
   const auto broken = std::ranges::find_if(tape.guards, [&](auto guard) { return values.value(guard.broken) != 0; });
+  blame({abi::Task::record, 0, broken - tape.guards.begin()}, point, message);
+}
+
+void Problem::blame_node(NodeId node, std::span<const double> point, const std::string& message) const {
+  blame({abi::Task::record, 0, no_guard, node}, point, message);
+}
+
+void Problem::blame(const abi::Run& stopping, std::span<const double> point, const std::string& message) const {
   Error error(Error::Kind::template_run, message);
   try {
-    TemplateRun(library_, arguments_, layout_, point).run({abi::Task::record, 0, broken - tape.guards.begin()});
+    TemplateRun(library_, arguments_, layout_, point).run(stopping);
   } catch (const Error& stop) {
     error.library = stop.library;
     error.frames = stop.frames;

@@ -38,9 +38,13 @@ class Problem {
 
   // Throws `message` with the template's line for the first of the tape's guards that is broken at the point.
   [[noreturn]] void blame_guard(const Tape& tape, std::span<const double> point, const std::string& message) const;
+  // The same for the operation that makes a node of the tape which is recorded at the point.
+  [[noreturn]] void blame_node(NodeId node, std::span<const double> point, const std::string& message) const;
 
  private:
+  [[noreturn]] void blame(const abi::Run& stopping, std::span<const double> point, const std::string& message) const;
   Tape record_unchecked(std::span<const double> point) const;
+  bool holds_for_other_observations() const;
   void check_frozen_values(const Tape& tape, std::span<const double> recorded_at) const;
 
   Library library_;

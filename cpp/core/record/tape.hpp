@@ -22,6 +22,7 @@ struct Tape {
   struct Guard {
     NodeId broken;
     bool freezes_value;
+    NodeId operand;  // the first
   };
   std::vector<Guard> guards;
   NodeId broken_guards = no_node;  // their sum

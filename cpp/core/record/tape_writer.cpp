@@ -49,7 +49,8 @@ bool TapeWriter::derived(const char* name, const std::int64_t* shape, int rank, 
 bool TapeWriter::guard(const abi::Guard* guard) {
   Graph& graph = tape.graph;
   const NodeId holds = graph.apply(guard->comparison, guard->left, guard->right);
-  tape.guards.push_back({guard->held ? graph.apply(Op::sub, graph.constant(1), holds) : holds, guard->freezes_value});
+  tape.guards.push_back(
+      {guard->held ? graph.apply(Op::sub, graph.constant(1), holds) : holds, guard->freezes_value, guard->left});
   return true;
 }
 

@@ -48,6 +48,7 @@ void TemplateRun::run(const abi::Run& options) {
                        guarded<&Self::data, false>,
                        guarded<&Self::object, false>,
                        guarded<&Self::is_input, false>,
+                       guarded<&Self::mark_updatable, false>,
                        guarded<&Self::parameter, false>,
                        guarded<&Self::mark_random, false>,
                        guarded<&Self::prior, false>,
@@ -74,7 +75,20 @@ void TemplateRun::run(const abi::Run& options) {
   }
   if (!recording_) return;
   if (!layout().blocks.empty()) add_inputs(layout().blocks.back());
+  std::erase_if(writer.tape.quantities, [&](const Quantity& each) { return arguments_.updatable.contains(each.name); });
+  drop_observation_guards();
   writer.finish(log_priors_, log_jacobians_);
+}
+
+void TemplateRun::drop_observation_guards() {
+  const ParameterBlock* block = layout().find(arguments_.observation);
+  if (!block) return;
+  for (Tape::Guard& guard : writer.tape.guards) {
+    const Node node = writer.tape.graph[guard.operand];
+    const int position = node.op == Op::input ? node.a - block->first_input : -1;
+    if (guard.freezes_value && position >= 0 && position < block->input_count)
+      guard = {writer.tape.graph.constant(0), false, guard.operand};
+  }
 }
 
 const Datum& TemplateRun::find_datum(const abi::Request& request) {
@@ -110,10 +124,13 @@ bool TemplateRun::object(const abi::Request* request, abi::Object** found) {
   return true;
 }
 
-bool TemplateRun::is_input(const char* name, bool at_update, bool* answer) {
-  if (at_update) data_updatable.insert(name);
-  *answer = at_update ? arguments_.updatable.contains(name)
-                      : arguments_.parameters.contains(name) && !arguments_.data.contains(name);
+bool TemplateRun::is_input(const char* name, bool* answer) {
+  *answer = arguments_.parameters.contains(name) && !arguments_.data.contains(name);
+  return true;
+}
+
+bool TemplateRun::mark_updatable(const char* name) {
+  data_updatable.insert(name);
   return true;
 }
 

@@ -42,7 +42,8 @@ class TemplateRun {
 
   bool data(const abi::Request* request, abi::Array* found);
   bool object(const abi::Request* request, abi::Object** found);
-  bool is_input(const char* name, bool at_update, bool* answer);
+  bool is_input(const char* name, bool* answer);
+  bool mark_updatable(const char* name);
   bool parameter(const abi::Request* request, abi::Parameter* found);
   bool mark_random(const char* name);
   bool prior(const char* name, abi::Prior* found);
@@ -54,6 +55,7 @@ class TemplateRun {
   const Datum& find_datum(const abi::Request& request);
   const ParameterBlock& find_block(const abi::Request& request);
   double input_value(int input) const;
+  void drop_observation_guards();
   void add_inputs(const ParameterBlock& block);
 
   const Library& library_;

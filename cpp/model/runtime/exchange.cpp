@@ -8,9 +8,9 @@
 namespace tmbpy::model {
 namespace {
 
-bool is_input(const char* name, bool at_update) {
+bool is_input(const char* name) {
   bool answer = false;
-  require(current_host().is_input(current_host().self, name, at_update, &answer));
+  require(current_host().is_input(current_host().self, name, &answer));
   return answer;
 }
 
@@ -32,7 +32,7 @@ abi::Parameter find_parameter(const char* macro, const char* name, int rank, con
 template <class T>
 abi::Parameter find_data(const char* macro, const char* name, int rank, const abi::Array* fallback = nullptr) {
   constexpr bool whole_numbers = std::is_same_v<T, int>;
-  if (!whole_numbers && is_input(name, false)) return find_parameter<double>(macro, name, rank);
+  if (!whole_numbers && is_input(name)) return find_parameter<double>(macro, name, rank);
   const abi::Request request{macro, name, rank, whole_numbers, fallback};
   abi::Parameter found{};
   require(current_host().data(current_host().self, &request, &found.values));
@@ -183,17 +183,8 @@ array<Type> Declare<Type>::grid(const char* name, const Shape& extents) {
 }
 
 template <class Type>
-void Declare<Type>::update(const char* name, const Shaped<Type>& current, Type* values) {
-  if (!is_input(name, true)) return;
-  const abi::Parameter found = find_parameter("DATA_UPDATE", name, current.shape.empty() ? 0 : abi::any_rank, &current);
-  const vector<Type> inputs = column_from<Type>(found);
-  check_start(name, extent(current.values), extent(inputs));
-  std::copy(inputs.begin(), inputs.end(), values);
-}
-
-template <class Type>
 vector<Type> Declare<Type>::indicator(const char* name, Index size) {
-  if (!is_input(name, false)) return {};
+  if (!is_input(name)) return {};
   const vector<Type> given = column(name);
   if (given.size() > 4 * size || (size > 0 && given.size() % size != 0))
     fail_sizes((std::string("the indicator ") + name).c_str(), {size, 1}, extent(given));
@@ -204,6 +195,7 @@ Members::Members()
     : data(current_host().all_data), parameters(current_host().all_parameters), do_simulate(simulating()) {}
 
 void mark_random(const char* name) { require(current_host().mark_random(current_host().self, name)); }
+void mark_updatable(const char* name) { require(current_host().mark_updatable(current_host().self, name)); }
 bool simulating() { return current_run().task == abi::Task::simulate; }
 
 bool wants_prior(const char* name) { return find_prior(name).counts; }

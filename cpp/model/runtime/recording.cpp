@@ -78,12 +78,12 @@ bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool
 
 }  // namespace
 
-void start_recording() {
+void start_recording(std::size_t stop) {
   the_atomic();
-  CppAD::Independent(recording.emplace().anchor, /*abort_op_index=*/0, /*record_compare=*/false);
+  CppAD::Independent(recording.emplace().anchor, stop, /*record_compare=*/false);
 }
 
-void finish_recording(const Taped& objective) {
+std::size_t finish_recording(const Taped& objective) {
   const std::int32_t position = recording->keep(objective), prior_position = recording->keep(recording->log_prior);
   CppAD::cpp_graph tape;
   {
@@ -91,7 +91,7 @@ void finish_recording(const Taped& objective) {
     function.Dependent(recording->anchor, recording->results);
     function.to_graph(tape);
   }
-  const std::vector<std::int32_t> nodes = send_tape(tape);
+  const auto [nodes, stop] = send_tape(tape);
 
   const abi::Host& host = current_host();
   require(host.objective(host.self, nodes[position], nodes[prior_position]));
@@ -103,6 +103,7 @@ void finish_recording(const Taped& objective) {
     sent.right = nodes[sent.right];
     require(host.guard(host.self, &sent));
   }
+  return stop;
 }
 
 void discard_recording() {

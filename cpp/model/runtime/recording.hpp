@@ -8,8 +8,9 @@
 
 namespace tmbpy::model {
 
-void start_recording();
-void finish_recording(const Taped& objective);
+// The run fails at CppAD's operation `stop`, unless that is 0. Finishing gives the one for the run's `stop_at_node`.
+void start_recording(std::size_t stop = 0);
+std::size_t finish_recording(const Taped& objective);
 void discard_recording();
 void forget_bundles();
 

@@ -147,7 +147,10 @@ bool run_template(const abi::Host& host, const abi::Run& run, Taped (*taped)(), 
   const bool succeeded = run_guarded(&host, run, [&] {
     if (run.task == abi::Task::record) {
       start_recording();
-      finish_recording(taped());
+      if (const std::size_t stop = finish_recording(taped())) {
+        start_recording(stop);
+        taped();
+      }
     } else {
       seed_draws(run.seed);
       plain();

@@ -53,20 +53,27 @@ class Reader {
  public:
   explicit Reader(const CppAD::cpp_graph& tape) : tape_(tape), host_(current_host()) {}
 
-  std::vector<std::int32_t> read() {
+  SentTape read() {
     if (tape_.atomic_name_vec_size() > 1) translate(atom_graph_op);
     // CppAD numbers its nodes from 1: independent variables, constants, then the results of operations.
     nodes_.reserve(1 + tape_.n_variable_ind_get() + tape_.constant_vec_size() + tape_.operator_vec_size());
     nodes_.assign(1 + tape_.n_variable_ind_get(), -1);
     for (std::size_t i = 0; i < tape_.constant_vec_size(); i++) nodes_.push_back(constant(tape_.constant_vec_get(i)));
+    // CppAD's own tape has a start and the independent variables first, and wraps each atomic call's values in two
+    // marks.
+    std::size_t position = 1 + tape_.n_variable_ind_get(), stop = 0;
+    const std::int32_t wanted = current_run().stop_at_node;
     for (std::size_t i = 0; i < tape_.operator_vec_size(); i++) {
+      const std::size_t known = nodes_.size();
       const graph_op_enum op = tape_.operator_vec_get(i);
       op == atom4_graph_op ? read_extension() : nodes_.push_back(next(op));
+      if (wanted >= 0 && stop == 0 && nodes_.back() >= wanted) stop = position;
+      position += op == atom4_graph_op ? 2 + operands_.size() + nodes_.size() - known : 1;
     }
 
     std::vector<std::int32_t> results(tape_.dependent_vec_size());
     for (std::size_t i = 0; i < results.size(); i++) results[i] = nodes_[tape_.dependent_vec_get(i)];
-    return results;
+    return {std::move(results), stop};
   }
 
  private:
@@ -123,6 +130,6 @@ class Reader {
 
 }  // namespace
 
-std::vector<std::int32_t> send_tape(const CppAD::cpp_graph& tape) { return Reader(tape).read(); }
+SentTape send_tape(const CppAD::cpp_graph& tape) { return Reader(tape).read(); }
 
 }  // namespace tmbpy::model

@@ -18,7 +18,11 @@ enum class Extension : std::size_t {
 };
 inline constexpr std::size_t extension_kinds = 4;
 
-// Returns the host's node for each of the tape's results.
-std::vector<std::int32_t> send_tape(const CppAD::cpp_graph& tape);
+struct SentTape {
+  std::vector<std::int32_t> nodes;  // the host's, for each of the tape's results
+  std::size_t stop;                 // CppAD's index of the operation that made the run's `stop_at_node`, or 0
+};
+
+SentTape send_tape(const CppAD::cpp_graph& tape);
 
 }  // namespace tmbpy::model

@@ -78,20 +78,9 @@ struct Declare {
   static matrix<Type> table(const char* name, Index rows, Index cols, const matrix<Type>& start);
   static array<Type> grid(const char* name, const Shape& extents);
 
-  // Replaces the values by inputs of the tape, if the user will change these data.
-  static void update(const char* name, const Shaped<Type>& current, Type* values);
   // The parameter of this name, or nothing. It has one to four parts of the observations' size.
   static vector<Type> indicator(const char* name, Index size);
 };
-
-template <class Type, class T>
-void update(const char* name, T& data) {
-  if constexpr (is_container<T>) {
-    Declare<Type>::update(name, flatten<Type>(data), data.data());
-  } else {
-    Declare<Type>::update(name, flatten<Type>(data), &data);
-  }
-}
 
 template <class Container, class Type = typename Container::Scalar>
 data_indicator<Container> indicator(const char* name, const Container& observations) {
@@ -107,6 +96,7 @@ data_indicator<Container> indicator(const char* name, const Container& observati
 }
 
 void mark_random(const char* name);
+void mark_updatable(const char* name);
 bool wants_prior(const char* name);
 void add_prior_terms(const char* name, const vector<Taped>& terms);
 

@@ -32,7 +32,29 @@ AD<double> lgamma(const AD<double>&);
 
 }  // namespace CppAD
 
+// CppAD can stop a recording at a chosen operation, which gives that operation's line, but only in a check that NDEBUG
+// removes. This puts it back: in CppAD's recorder the two names are members, and every other check finds the stand-ins.
+namespace CppAD {
+inline constexpr tmbpy::model::NoOperand abort_op_index_, op_vec_;
+}
+
+namespace tmbpy::model {
+
+template <class Index, class Operations>
+[[gnu::always_inline]] inline void stop_if_due(const Index& index, const Operations& operations) {
+  if constexpr (std::is_integral_v<Index> && !std::is_same_v<Operations, NoOperand>) {
+    if (index != 0 && operations.size() > index) fail("");
+  }
+}
+
+}  // namespace tmbpy::model
+
+#include <cppad/core/cppad_assert.hpp>
+#pragma push_macro("CPPAD_ASSERT_KNOWN")
+#undef CPPAD_ASSERT_KNOWN
+#define CPPAD_ASSERT_KNOWN(condition, message) ::tmbpy::model::stop_if_due(abort_op_index_, op_vec_);
 #include <cppad/cppad.hpp>
+#pragma pop_macro("CPPAD_ASSERT_KNOWN")
 
 namespace CppAD {
 

@@ -10,17 +10,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import scipy.sparse
+from numpy.typing import ArrayLike
 
 from tmbpy import plots
 from tmbpy.arrays import Array
 from tmbpy.errors import InputError, LaplaceWarning, listed, whole_number
 from tmbpy.fitting import uncertainty
 from tmbpy.fitting.checking import laplace_error
+from tmbpy.fitting.checking.bootstrap import Bootstrap
+from tmbpy.fitting.checking.consistency import Consistency, check_consistency
+from tmbpy.fitting.checking.residuals import Range, ResidualMethod, Residuals, residuals
 from tmbpy.fitting.inference import covariance
 from tmbpy.fitting.inference.bias import BiasCorrected
 from tmbpy.fitting.inference.likelihood_ratio import LikelihoodRatio, ratio_test
 from tmbpy.fitting.inference.profile import Index, Profile
 from tmbpy.fitting.method import Method
+from tmbpy.fitting.recording import Recording
 from tmbpy.fitting.refit import refit
 from tmbpy.fitting.solution import Solution, solve
 from tmbpy.inputs import Bounds, Inputs, Named, name_list
@@ -53,8 +58,8 @@ def fit(
 
     A fit that has not converged, or whose approximation is unreliable, warns and is returned all the same.
     """
-    method = Method.of(profile, reml, quadrature)
-    solution = solve(method.record(Inputs.of(model, data).updated(parameters, random, map, bounds)), method)
+    inputs = Inputs.of(model, data).updated(parameters, random, map, bounds)
+    solution = solve(Recording.of(inputs, Method.of(profile, reml, quadrature)))
     solution.warn_unless_converged()
     return Fit(solution)
 
@@ -158,6 +163,36 @@ class Fit:
     def check_laplace(self, draws: int = 2000, seed: int | None = 0) -> laplace_error.LaplaceCheck:
         """Estimates the Laplace approximation's error in the log likelihood, by importance sampling."""
         return laplace_error.check_laplace(self._solution, draws, seed)
+
+    def residuals(
+        self,
+        observation: str,
+        indicator: str | None = None,
+        *,
+        method: ResidualMethod | None = None,
+        discrete: bool | None = None,
+        support: ArrayLike | None = None,
+        range: Range | None = None,
+        subset: ArrayLike | None = None,
+        conditional: ArrayLike | None = None,
+        seed: int | None = 0,
+    ) -> Residuals:
+        """One-step-ahead residuals of the data `observation`, whose terms the template multiplies by `indicator`.
+
+        `support` lists the values that have a probability of their own, and `range` limits the others. `subset` has
+        the flat positions to predict, in that order, and `conditional` those that are known from the start.
+        """
+        return residuals(
+            self._solution, observation, indicator, method, discrete, support, range, subset, conditional, seed
+        )
+
+    def check_consistency(self, simulations: int | Iterable[Named] = 200, seed: int | None = 0) -> Consistency:
+        """Tests that the score has mean zero, over so many data sets from the SIMULATE blocks or over your own."""
+        return check_consistency(self._solution, simulations, seed)
+
+    def bootstrap(self, simulations: int | Iterable[Named] = 200, seed: int | None = None) -> Bootstrap:
+        """Refits to so many data sets from the SIMULATE blocks, or to your own."""
+        return Bootstrap(self._solution, simulations, seed)
 
     def simulate(self, seed: int | None = None) -> dict[str, Any]:
         """The REPORTs of a run at the optimum that includes the SIMULATE blocks."""

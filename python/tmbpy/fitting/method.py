@@ -37,13 +37,13 @@ class Method:
             )
         return method
 
-    def record(self, inputs: Inputs) -> Problem:
+    def record(self, inputs: Inputs, updatable: frozenset[str] = frozenset()) -> Problem:
         for argument, names in {"profile": self.profile, "reml": self.reml}.items():
             if both := sorted(names & (inputs.random or frozenset())):
                 raise InputError(f"{both[0]!r} is in both random and {argument}")
             if bounded := sorted(names & inputs.bounds.keys()):
                 raise InputError(f"{bounded[0]!r} is in {argument}, so it cannot have bounds")
-        return Problem(inputs, reml=self.reml, profile=self.profile)
+        return Problem(inputs, reml=self.reml, profile=self.profile, updatable=updatable)
 
     def marginal(self, problem: Problem) -> _core.Objective:
         if self.quadrature == 1 or not problem.random.size:

@@ -3,43 +3,36 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from tmbpy.arrays import Array, named_values
+from tmbpy.arrays import named_values
+from tmbpy.fitting.recording import Recording
 from tmbpy.fitting.solution import Solution, solve
 from tmbpy.inputs import Bounds, Named, convert_all
-from tmbpy.problem import Problem
 
 
 def refit(
     solution: Solution, data: Any, parameters: Named | None, map: Named | None, bounds: Bounds | None
 ) -> Solution:
-    old, method = solution.problem, solution.method
+    old = solution.problem
     given, map, bounds = convert_all("parameters", parameters), named_values("map", map), named_values("bounds", bounds)
     estimates = old.split(solution.quantities.values)
     # An element that is now fixed stays at its estimate, unless it is given a value.
     newly_fixed = {name: estimates[name] for name, codes in map.items() if codes is not None and name in old.blocks}
-    inputs = old.inputs.with_data(data).updated(newly_fixed | given, None, _kept(map), _kept(bounds))
-    inputs = replace(inputs, map=_kept(inputs.map, map), bounds=_kept(inputs.bounds, bounds))
+    if given or map or bounds:
+        inputs = old.inputs.with_data(data).updated(newly_fixed | given, None, _kept(map), _kept(bounds))
+        inputs = replace(inputs, map=_kept(inputs.map, map), bounds=_kept(inputs.bounds, bounds))
+        recording = Recording.of(inputs, solution.method)
+    else:
+        recording = solution.recording.with_data(data)
 
-    problem = method.record(inputs)
-    start = problem.native.start
+    problem, start = recording.problem, recording.start.copy()
     for name in problem.blocks.keys() & old.blocks.keys() - given.keys():
         if problem.shapes[name] == old.shapes[name]:
-            _fill(start, problem, name, estimates[name])
+            problem.fill(start, name, estimates[name])
     alike = not given and problem.fixed_labels == old.fixed_labels and solution.optimum.is_strict_minimum
-    return solve(problem, method, start=start, like=solution.optimum.curvature if alike else None)
+    return solve(recording, start, solution.optimum.curvature if alike else None)
 
 
 def _kept(entries: dict[str, Any], changes: dict[str, Any] | None = None) -> dict[str, Any]:
     """Without those that the changes, or else the entries themselves, lift with None."""
     changes = entries if changes is None else changes
     return {name: value for name, value in entries.items() if changes.get(name, value) is not None}
-
-
-def _fill(point: Array, problem: Problem, name: str, values: Array) -> None:
-    """Elements that share an input give it their mean."""
-    block = problem.blocks[name]
-    free = block.inputs >= 0
-    inputs, which = np.unique(block.inputs[free], return_inverse=True)
-    point[inputs] = np.bincount(which, np.ravel(values, "F")[free]) / np.bincount(which)

@@ -13,6 +13,7 @@ from tmbpy.fitting.curvature import Curvature
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.method import Method
 from tmbpy.fitting.optimiser import Optimum, minimise
+from tmbpy.fitting.recording import Recording
 from tmbpy.fitting.start_faults import start_faults
 from tmbpy.fitting.verdict import faults
 from tmbpy.inputs import Inputs
@@ -25,13 +26,20 @@ _MOST_FIXED = 10_000
 class Solution:
     """It never changes: a computation that evaluates the objective takes its own copy, from `marginal`."""
 
-    problem: Problem
-    method: Method
+    recording: Recording
     objective: _core.Objective
     optimum: Optimum
     point: Array  # every input, with the random effects at their mode
     diagnosis: str
     evaluations: int
+
+    @property
+    def problem(self) -> Problem:
+        return self.recording.problem
+
+    @property
+    def method(self) -> Method:
+        return self.recording.method
 
     @property
     def par(self) -> Array:
@@ -70,14 +78,9 @@ class Solution:
             warnings.warn(f"the fit has not converged: {self.diagnosis}", ConvergenceWarning, stacklevel=3)
 
 
-def solve(
-    problem: Problem,
-    method: Method,
-    objective: _core.Objective | None = None,
-    start: Array | None = None,
-    like: Curvature | None = None,
-) -> Solution:
+def solve(recording: Recording, start: Array | None = None, like: Curvature | None = None) -> Solution:
     """`start` is a complete point, and `like` the curvature at a nearby optimum."""
+    problem = recording.problem
     if bounded := [name for name in problem.inputs.bounds if problem.blocks[name].random]:
         raise InputError(f"bounds names the random effect {bounded[0]!r}, but a fit integrates over all its values")
     native, fixed = problem.native, problem.fixed
@@ -86,14 +89,13 @@ def solve(
             f"the model has {fixed.size} free fixed effects, and a fit, whose Hessian in them is dense, takes at most "
             f"{_MOST_FIXED}; should some be in `random`?"
         )
-    objective = objective or method.marginal(problem)
+    objective = recording.marginal()
     function = Function(objective, native.lower[fixed], native.upper[fixed])
-    point = native.start if start is None else start
+    point = np.array(recording.start if start is None else start)
     if start is not None:
         objective.restart(start)
         if not function(function.clip(start[fixed])):  # a warm start is only an offer
-            point, like = np.array(start), None
-            point[fixed] = native.start[fixed]
+            point, like = recording.start.copy(), None
     try:
         optimum = minimise(function, point[fixed], native.start[fixed], like)
     except StartError as error:
@@ -101,4 +103,4 @@ def solve(
         raise StartError("; ".join([str(error), *start_faults(problem, point)])) from None
     diagnosis = "; ".join(faults(optimum, problem, objective.value(optimum.point.x)))
     point = objective.complete(optimum.point.x)
-    return Solution(problem, method, objective, optimum, point, diagnosis, function.evaluations)
+    return Solution(recording, objective, optimum, point, diagnosis, function.evaluations)

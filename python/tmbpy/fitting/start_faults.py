@@ -4,6 +4,7 @@ import numpy as np
 
 from tmbpy import _core
 from tmbpy.arrays import Array
+from tmbpy.errors import TemplateError
 from tmbpy.problem import Problem
 
 
@@ -16,4 +17,9 @@ def start_faults(problem: Problem, point: Array) -> list[str]:
         free = np.union1d(problem.fixed, problem.random)
         if (steep := free[~np.isfinite(gradient[free])]).size:
             found.append(f"the template's value is finite, but not its derivative in {problem.input_names(steep)}")
+    else:
+        try:
+            _core.blame_operation(problem.native, point)
+        except TemplateError as error:
+            found.append(str(error))
     return found
