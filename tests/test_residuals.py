@@ -99,6 +99,7 @@ def independent(template):
           if (kind == 4) nll -= keep(i) * dt(y(i), a, true);
           if (kind == 5) nll -= keep(i) * (zero * log(a) + (1 - zero) * (log(1 - a) - y(i)));
           if (kind == 7) nll -= keep(i) * (asDouble(y(i)) < 0.5 ? log(0.3 + 0.7 * exp(-a)) : log(0.7 * dpois(y(i), a)));
+          if (kind == 8) nll -= keep(keep.order()(i)) * dnorm(y(keep.order()(i)), Type(i), a, true);
           if (kind == 6) nll -= keep(i) * (y(i) * log(a) + log(1 - a)) + keep.cdf_lower(i) * log(1 - pow(a, y(i) + 1)) +
                                 keep.cdf_upper(i) * (y(i) + 1) * log(a);
         }
@@ -134,6 +135,11 @@ def test_each_kind_of_support_gives_its_distribution_function(independent, kind,
     assert table["probability"].to_numpy() == approx(cdf(y) - below, abs=1e-4)
     place = scipy.stats.norm.cdf(table["residual"])
     assert ((below - 3e-4 < place) & (place < cdf(y) + 3e-4)).all()
+
+
+def test_the_template_sees_the_order_of_prediction(independent):
+    residuals = of_kind(independent, 8, 1, [0.5] * 4).residuals("y", "keep", subset=[3, 1], conditional=[2])
+    assert residuals.values[[3, 1]] == approx([-0.5, -1.5])
 
 
 def test_counts_get_normal_residuals_by_default(independent):

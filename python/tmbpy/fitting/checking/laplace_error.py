@@ -8,7 +8,7 @@ from scipy import special
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import TemplateError, whole_number
+from tmbpy.errors import TmbpyError, whole_number
 from tmbpy.fitting.inference.covariance import inner_hessian
 from tmbpy.fitting.solution import Solution
 from tmbpy.pareto import pareto_k
@@ -79,7 +79,7 @@ def caveat(solution: Solution) -> str:
         if expansion < tolerated - 0.5:
             return ""
         check = check_laplace(solution, 400, 0)
-    except TemplateError:  # the template's own checks may refuse a point that the fit never needed
+    except TmbpyError:  # the template's own checks may refuse a point that the fit never needed
         return ""
     error = abs(check.log_error) if check.pareto_k <= _LARGEST_K else expansion
     return "" if error < tolerated else check.finding()

@@ -38,10 +38,14 @@ def with_observations_free(
     if role != "data":
         inputs, map[observation] = inputs.as_parameters({observation}), codes.reshape(values.shape, order="F")
     if indicator is not None:
-        keep = np.zeros((3 if role == "data" else 1, values.size))
+        # Its parts are the switches of the density and of the two tails, and the ranks behind the template's `order()`.
+        keep, keep_codes = np.zeros((4, values.size)), np.full((4, values.size), -1.0)
         keep[0, np.append(order, given)] = 1
-        shifted = [np.where((codes < 0) | (role == "random"), -1, codes + k * len(order)) for k in range(len(keep))]
-        parameters[indicator], map[indicator] = keep.ravel(), np.concatenate(shifted)
+        keep[3] = np.where(codes < 0, values.size, codes)
+        keep[3, given] = -1
+        for part in range({"data": 3, "fixed": 1, "random": 0}[role]):
+            keep_codes[part, order] = np.arange(len(order)) + part * len(order)
+        parameters[indicator], map[indicator] = keep.ravel(), keep_codes.ravel()
     inputs = replace(
         inputs,
         parameters=inputs.parameters | parameters,
