@@ -51,7 +51,8 @@ def _read(path: FilePath) -> tuple[Any, bool]:
     import rdata.parser  # slow to import
 
     content = Path(path).expanduser().read_bytes()
-    expanders = {**rdata.parser.DEFAULT_ALTREP_MAP, b"compact_intseq": _expand_integers}
+    known = rdata.parser.DEFAULT_ALTREP_MAP
+    expanders = {**known, b"compact_intseq": _expand_integers, b"wrap_list": known[b"wrap_real"]}
     try:
         with warnings.catch_warnings(action="ignore"):  # about the file's extension
             parsed = rdata.parser.parse_data(content, altrep_constructor_dict=expanders)
@@ -63,7 +64,7 @@ def _read(path: FilePath) -> tuple[Any, bool]:
 def _diagnosis(error: Exception) -> str:
     if "Unknown file format" in str(error):
         return "it was not written by R's save() or saveRDS(), with gzip, bzip2, xz or no compression"
-    if isinstance(error, NotImplementedError | RecursionError):
+    if isinstance(error, NotImplementedError | RecursionError) or "not a valid RObjectType" in str(error):
         return f"it holds an object that cannot be parsed ({error}). Save the model's inputs in a file of their own"
     return f"it is cut short or damaged ({type(error).__name__}: {error})"
 
