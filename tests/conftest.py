@@ -2,6 +2,7 @@ import itertools
 import os
 from pathlib import Path
 
+import cmdstanpy
 import matplotlib
 import numpy as np
 import pytest
@@ -43,6 +44,16 @@ def source(tmp_path_factory):
 @pytest.fixture(scope="session")
 def template(source):
     return lambda body: tmbpy.compile(source(body))
+
+
+@pytest.fixture(params=["native", "stan"])
+def engine(request):
+    if request.param == "stan" and not os.environ.get("CI"):
+        try:
+            cmdstanpy.cmdstan_path()
+        except ValueError:
+            pytest.skip("CmdStan is not installed")
+    return request.param
 
 
 @pytest.fixture(params=tmbpy._core.instruction_sets())

@@ -6,7 +6,6 @@ import threading
 import time
 import warnings
 
-import cmdstanpy
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
@@ -18,16 +17,6 @@ import tmbpy
 CASES = exact_posteriors.cases()
 both_modes = pytest.mark.parametrize("laplace", [False, True], ids=["full", "laplace"])
 allow_trouble = pytest.mark.filterwarnings("ignore::tmbpy.ConvergenceWarning")
-
-
-@pytest.fixture(params=["native", "stan"])
-def engine(request):
-    if request.param == "stan" and not os.environ.get("CI"):
-        try:
-            cmdstanpy.cmdstan_path()
-        except ValueError:
-            pytest.skip("CmdStan is not installed")
-    return request.param
 
 
 def assert_moments(posterior, name, mean, sd):

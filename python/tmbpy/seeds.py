@@ -2,6 +2,8 @@
 
 import numpy as np
 
+Seed = int | np.random.SeedSequence | np.random.Generator | None
+
 
 def template_seed(sequence: np.random.SeedSequence) -> int:
     return int(sequence.generate_state(1, np.uint64)[0])

@@ -6,8 +6,13 @@ import numpy as np
 import pandas as pd
 
 from tmbpy.errors import InputError
-
-Seed = int | np.random.SeedSequence | np.random.Generator | None
+from tmbpy.gallery import beverton_holt as beverton_holt
+from tmbpy.gallery import glmm as glmm
+from tmbpy.gallery import hidden_markov as hidden_markov
+from tmbpy.gallery import space_time as space_time
+from tmbpy.gallery import spde_counts as spde_counts
+from tmbpy.gallery import stock_assessment as stock_assessment
+from tmbpy.seeds import Seed
 
 
 def fluctuating_selection(
