@@ -5,8 +5,8 @@
 template <class Type>
 Type objective_function<Type>::operator()() {
   DATA_VECTOR(count);
-  const vector<Type> seen = count.isNaN().select(Type(0), count);
-  const Type typical = log(1 + seen.mean());
+  DATA_VECTOR_INDICATOR(keep, count);  // for one-step-ahead residuals
+  const Type typical = log(1 + count.isNaN().select(Type(0), count).mean());
 
   PARAMETER(log_r, -1);       // growth rate at low density
   PARAMETER(log_K, typical);  // carrying capacity
@@ -27,7 +27,7 @@ Type objective_function<Type>::operator()() {
   }
   for (int t = 0; t < N.size(); t++) {
     if (CppAD::isnan(count(t))) continue;
-    nll -= dpois(count(t), N(t), true);
+    nll -= keep(t) * dpois(count(t), N(t), true);
     SIMULATE count(t) = rpois(N(t));
   }
 

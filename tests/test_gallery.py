@@ -48,6 +48,12 @@ def test_observations_may_be_missing(name):
     np.testing.assert_array_equal(np.isnan(fit.simulate(seed=1)[key]), np.isnan(data[key]))
 
 
+def test_the_population_model_s_residuals_are_standard_normal():
+    fit = tmbpy.fit("beverton_holt", simulated("beverton_holt", years=60, K=30))
+    residuals = fit.residuals("count", "keep", conditional=[0]).values
+    assert scipy.stats.kstest(residuals[1:], "norm").pvalue > 0.05
+
+
 def test_the_forward_algorithm_sums_over_every_path():
     y = np.array([0.3, -1, np.nan, 2.5, 400, 0.7])
     obj = tmbpy.Objective("hidden_markov", {"y": y})
