@@ -1,7 +1,7 @@
 """Races what follows a fit against R's TMB, in CPU time on one core, and compares the answers.
 
     python after_fit.py [CASE ...]    how many times faster each tool is
-    python after_fit.py --store       writes tests/after_fit_values.npz, from small cases
+    python after_fit.py --store       writes tests/after_fit_values.npz
 
 race.py says how to install TMB. Storing needs lme4 too; set LME4_RSCRIPT if another R has it.
 Both sides start from a fit with its Hessian, except `profiled`, which is a whole fit with `profile=`.
@@ -21,7 +21,7 @@ import pandas as pd
 import tmbpy
 from after_fit_tools import OPTIONS, difference, make, tools
 
-SIZE, STORED_SIZE = 150, 120
+SIZE = 120
 LME4 = """
 suppressMessages(library(lme4))
 data <- read.csv("stdin")
@@ -59,7 +59,7 @@ def binary_clusters() -> dict[str, np.ndarray]:
 def store() -> None:
     arrays = {}
     for name, options in OPTIONS.items():
-        case = make(name, STORED_SIZE)
+        case = make(name, SIZE)
         parts = {"data": case.data, "tmb": run_tmb(case, "after_fit.R", **options)["values"]}
         arrays |= {f"{name}/{part}/{key}": value for part, values in parts.items() for key, value in values.items()}
     data = binary_clusters()
