@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import spsolve
 from numpy.random import Generator
 from scipy.integrate import solve_ivp
 from scipy.special import expit
@@ -84,6 +86,17 @@ def ricker(rng: Generator, scale: float) -> Inputs:
     return {"count": count}, start | {"log_n": np.log(count + 1)}, ["log_n"]
 
 
+def lattice(rng: Generator, scale: float) -> Inputs:
+    side = round(70 * scale**0.5)
+    steps = sp.diags([-1.0, 1.0], [0, 1], shape=(side - 1, side))
+    laplacian = sp.kronsum(steps.T @ steps, steps.T @ steps).tocsc()
+    identity = sp.identity(side**2, format="csc")
+    field = spsolve(0.09 * identity + laplacian, rng.normal(0, 0.6, side**2))
+    data = {"count": rng.poisson(np.exp(1 + field)).astype(float)}
+    data |= {"M0": identity, "M1": laplacian, "M2": laplacian @ laplacian}
+    return data, {"intercept": 0.0, "log_kappa": -0.5, "log_tau": 0.0, "field": np.zeros(side**2)}, ["field"]
+
+
 def cohort(rng: Generator, scale: float) -> Inputs:
     years, age = round(60 * scale), np.arange(15)
     weight, n = (1 - np.exp(-0.3 * (age + 1))) ** 3, np.exp(7 - 0.2 * age)
@@ -129,7 +142,7 @@ def ode(rng: Generator, scale: float) -> Inputs:
 
 
 SIMULATORS: dict[str, Callable[[Generator, float], Inputs]] = {
-    f.__name__: f for f in (selection, selection_var, schools, outcomes, crossed, ricker, cohort, hmm, spline, ode)
+    f.__name__: f for f in (selection, selection_var, schools, outcomes, crossed, ricker, lattice, cohort, hmm, spline, ode)
 }
 
 
