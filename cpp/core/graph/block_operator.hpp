@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "core/graph/recorded.hpp"
@@ -26,6 +27,14 @@ class BlockOperator {
   virtual Symbols expand(Graph&, std::array<Symbols, 2> /*x*/) const { return {}; }
   // Whether the expansion is no larger than the operands are.
   virtual bool expands_cheaply() const { return false; }
+
+  // If y = Z x for a constant Z, then Z, and the operator from w to the lower triangle of Z' diag(w) Z. The first
+  // derivatives of such a call are exact at every order, so it needs no expansion.
+  struct LinearMap {
+    const double* matrix;
+    std::shared_ptr<const BlockOperator> gram;
+  };
+  virtual std::optional<LinearMap> linear_map() const { return {}; }
 
   const std::array<int, 2> operand_sizes;
   const int result_size;

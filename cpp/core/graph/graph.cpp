@@ -101,7 +101,8 @@ NodeId Graph::simplify_power(NodeId base, double exponent) {
   return no_node;
 }
 
-// A node is filed under the first of its operands that has no user yet, and otherwise in the table.
+// A node is filed under the first of its operands that has no user yet, and otherwise in the table,
+// unless it follows its later operand so closely that a look there finds it.
 NodeId Graph::intern(Node node) {
   for (const NodeId operand : {node.a, node.b}) {
     const NodeId user = first_user_[operand];
@@ -110,6 +111,12 @@ NodeId Graph::intern(Node node) {
       return first_user_[operand] = id;
     }
     if (nodes_[user] == node) return user;
+  }
+  constexpr NodeId nearby = 8;
+  const NodeId later = std::max(node.a, node.b);
+  for (NodeId id = later + 1; id <= later + nearby; id++) {
+    if (id == size()) return append(node);
+    if (nodes_[id] == node) return id;
   }
   return intern_in_table(node);
 }
@@ -121,7 +128,7 @@ NodeId Graph::intern_in_table(Node node) {
     return table_[i];
   };
   if (2 * table_count_ >= table_.size()) {
-    const auto old = std::exchange(table_, std::vector<NodeId>(std::max<std::size_t>(16, 4 * table_.size()), no_node));
+    const auto old = std::exchange(table_, LargeVector<NodeId>(std::max<std::size_t>(16, 4 * table_.size()), no_node));
     for (const NodeId id : old)
       if (id != no_node) find(nodes_[id]) = id;
   }
@@ -141,6 +148,11 @@ NodeId Graph::append(Node node) {
   nodes_.push_back(node);
   first_user_.push_back(no_node);
   return size() - 1;
+}
+
+void Graph::reserve(std::size_t nodes) {
+  nodes_.reserve(nodes);
+  first_user_.reserve(nodes);
 }
 
 int Graph::bundle(std::span<const NodeId> elements) {

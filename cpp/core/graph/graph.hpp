@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "abi/operators.hpp"
+#include "core/large_vector.hpp"
 
 namespace tmbpy {
 
@@ -67,6 +68,8 @@ class Graph {
   NodeId apply(Op op, NodeId a, NodeId b);
   NodeId apply(Op op, NodeId a) { return apply(op, a, a); }
 
+  void reserve(std::size_t nodes);
+
   // Equal bundles get the same number, and equal calls the same results.
   int bundle(std::span<const NodeId> elements);
   NodeId call(const std::shared_ptr<const BlockOperator>& block, std::array<int, 2> operands);
@@ -97,10 +100,10 @@ class Graph {
   NodeId intern_in_table(Node node);
   NodeId append(Node node);
 
-  std::vector<Node> nodes_;
+  LargeVector<Node> nodes_;
   // Most nodes have one user, and finding it here spares the hash table its cache misses.
-  std::vector<NodeId> first_user_;
-  std::vector<NodeId> table_;
+  LargeVector<NodeId> first_user_;
+  LargeVector<NodeId> table_;
   std::size_t table_count_ = 0;
   int inputs_ = 0;
 

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/graph/block_operator.hpp"
+
 namespace tmbpy {
 namespace {
 
@@ -49,6 +51,12 @@ Colouring::Colouring(const Cut& cut) : blocks_(cut.input_count) {
       for (int lane = 0; first && lane < batch.lanes; lane++) sets.join((*first)[lane], input[lane]);
       if (!first) first = &input;
     }
+  }
+  for (const Call& call : cut.main.calls) {
+    if (!call.block->linear_map()) continue;  // any other has no derivatives
+    for (const auto [first, size] : {call.reads()[0], call.writes()[0]})
+      for (Slot slot = first; slot < first + size; slot++)
+        if (cut.varies[slot]) sets.join(call.results, slot);
   }
   for (Slot input = 0; input < cut.input_count; input++) {
     if (!cut.varies[input]) continue;

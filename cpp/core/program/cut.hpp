@@ -22,7 +22,7 @@ struct Cut {
   Slot slot_count() const { return static_cast<Slot>(varies.size()); }
 };
 
-// Calls that vary must be expanded for any derivative beyond the first.
+// Calls that vary, unless they are linear, must be expanded for any derivative beyond the first.
 enum class VaryingCalls { keep, expand };
 
 Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies,

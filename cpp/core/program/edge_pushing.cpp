@@ -1,12 +1,12 @@
 #include "core/program/edge_pushing.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <unordered_map>
 
-#include "core/error.hpp"
+#include "core/graph/block_operator.hpp"
+#include "core/memory.hpp"
 
 namespace tmbpy {
 namespace {
@@ -53,18 +53,14 @@ class PendingTerms {
     Entry entry;
   };
 
-  std::vector<Term> terms_;
+  LargeVector<Term> terms_;
   std::vector<int> last_, position_;
   std::vector<Entry> entries_;
   Slot unused_;
 };
 
-// Building and differentiating a product takes about 100 bytes at the peak.
-std::size_t product_limit() {
-  const auto memory =
-      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  return std::min<std::size_t>(memory / 200, 200'000'000);
-}
+// Building and differentiating a product takes about 100 bytes at the peak. Slots are numbered in 32 bits.
+std::size_t product_limit() { return std::min<std::size_t>(static_cast<std::size_t>(memory_limit() / 200), 200'000'000); }
 
 class EdgePusher {
  public:
@@ -91,8 +87,17 @@ class EdgePusher {
     for (Slot slot = cut_.input_count; slot < cut_.slot_count(); slot++)
       if (cut_.varies[slot]) order.push_back(slot);
     std::ranges::stable_sort(order, {}, [&](Slot slot) { return cut_.rank[slot]; });
+    std::unordered_map<Slot, const Call*> linear_calls;  // by last result
+    for (const Call& call : cut_.main.calls)
+      if (call.block->linear_map()) linear_calls[call.results + call.block->result_size - 1] = &call;
     for (auto value = order.rbegin(); value != order.rend(); ++value) {
-      eliminate(*value);
+      if (!linear_calls.empty() && linear_calls.contains(*value)) {
+        const Call& call = *linear_calls[*value];
+        eliminate_linear(call);
+        value += call.block->result_size - 1;
+      } else if (const auto& weights = weights_.take(*value, slot_count_); !weights.empty()) {
+        push(*value, weights, slopes_.take(*value, slot_count_));
+      }
       if (static_cast<double>(products_.size()) > budget) return {};
     }
 
@@ -106,6 +111,10 @@ class EdgePusher {
     for (auto& [batch, node, second, terms] : outputs_) {
       for (int& term : terms) term = (second ? weights_ : slopes_).slot(term);
       program.batches[batch].out.push_back({node, std::make_shared<Index>(std::move(terms))});
+    }
+    for (Batch& batch : constants_) {
+      const int lanes = batch.lanes;
+      program.append({{std::move(batch)}, {{0, 0, lanes}}});
     }
     emit_products(program);
   }
@@ -134,10 +143,54 @@ class EdgePusher {
     step_count_ = std::max(step_count_, 2 * level + 2);
   }
 
-  void eliminate(Slot value) {
-    const auto& weights = weights_.take(value, slot_count_);
-    if (weights.empty()) return;
-    const auto& slopes = slopes_.take(value, slot_count_);
+  using Row = std::vector<PendingTerms::Entry>;
+
+  Slot add_constants(std::vector<double> values) {
+    Batch& batch = constants_.emplace_back();
+    batch.lanes = static_cast<int>(values.size());
+    std::vector<Slot> slots(batch.lanes);
+    std::iota(slots.begin(), slots.end(), std::exchange(slot_count_, slot_count_ + batch.lanes));
+    values.resize(batch.lanes + padding);
+    batch.data.push_back({batch.kernel.input(), std::make_shared<std::vector<double>>(std::move(values))});
+    return batch.out.emplace_back(Column{batch.data[0].node, std::make_shared<Index>(std::move(slots)), 0, true})[0];
+  }
+
+  // For y = Z x, the diagonal of W in y becomes Z' diag(w) Z in one call. Its other entries are pushed as usual.
+  void eliminate_linear(const Call& call) {
+    const auto [matrix, gram] = *call.block->linear_map();
+    const int rows = call.block->result_size, columns = call.block->operand_sizes[0];
+    const Slot x = call.operands[0], one = add_constants({1}), diagonal = std::exchange(slot_count_, slot_count_ + rows);
+    Slot coefficients = -1;
+    int ready = -1;
+    Row others, slopes;
+    for (int i = rows; i-- > 0;) {
+      others.clear();
+      slopes.clear();
+      for (const auto& entry : weights_.take(call.results + i, slot_count_)) {
+        if (entry.column != call.results + i) {
+          others.push_back(entry);
+          continue;
+        }
+        add_product(~(diagonal + i), entry.slot, one, entry.level, false);
+        ready = std::max(ready, entry.level + 1);
+      }
+      if (others.empty()) continue;
+      if (coefficients < 0) coefficients = add_constants({matrix, matrix + std::ptrdiff_t{rows} * columns});
+      for (int k = 0; k < columns; k++)
+        if (cut_.varies[x + k] && matrix[i + k * rows] != 0) slopes.push_back({x + k, coefficients + i + k * rows, 0});
+      push(call.results + i, others, slopes);
+    }
+    if (ready < 0) return;
+    check_room(gram->result_size);
+    const Slot results = std::exchange(slot_count_, slot_count_ + gram->result_size);
+    grams_.emplace(ready, Call{gram, {diagonal, 0}, results});
+    for (int j = 0; j < columns; j++)
+      for (int k = j; k < columns; k++)
+        if (cut_.varies[x + j] && cut_.varies[x + k])
+          add_product(add_weight(x + k, x + j, ready + 1), results + k + j * columns, one, ready, false);
+  }
+
+  void push(Slot value, const Row& weights, const Row& slopes) {
     check_room((weights.size() + slopes.size() / 2 + 1) * slopes.size());
     for (std::size_t i = 0; i < slopes.size(); i++) {
       const auto [a, slope, unused_level] = slopes[i];
@@ -158,8 +211,7 @@ class EdgePusher {
     if (products_.size() + more <= limit_) return;
     throw Error(Error::Kind::too_large,
                 "the Hessian in the random effects needs more than " + std::to_string(limit_) +
-                    " products. The usual causes are a dense design matrix for the random effects, and a sum or "
-                    "recursion over many of them inside a nonlinear function");
+                    " products. The usual cause is a sum or a recursion over many of them inside a nonlinear function");
   }
 
   void emit_products(Program& program) const {
@@ -168,6 +220,8 @@ class EdgePusher {
     std::array<int, 2> lanes{};
     const int first_batch = static_cast<int>(program.batches.size());
     for (int step = 0; step < step_count_; step++) {
+      for (auto [gram, end] = grams_.equal_range(step / 2); step % 2 == 0 && gram != end; ++gram)
+        program.append({{}, {{Step::of_calls, 0, 1}}, {gram->second}});
       const int count = next_lane[step], begin = next_lane[step] = lanes[step % 2];
       lanes[step % 2] += count;
       if (count > 0) program.schedule.push_back({first_batch + step % 2, begin, begin + count});
@@ -203,7 +257,9 @@ class EdgePusher {
   Slot unused_;
   PendingTerms weights_, slopes_;
   std::vector<Output> outputs_;
-  std::vector<Product> products_;
+  LargeVector<Product> products_;
+  std::vector<Batch> constants_;
+  std::multimap<int, Call> grams_;  // by the level that reads them
   int step_count_ = 0;
   std::size_t limit_ = product_limit();
 };

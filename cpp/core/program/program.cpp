@@ -11,6 +11,17 @@ std::vector<int> Batch::count_uses() const {
   return kernel.count_uses(roots);
 }
 
+Batch Batch::restricted(const std::vector<char>& outputs) const {
+  Batch kept{kernel, in, {}, data, lanes};
+  for (std::size_t j = 0; j < out.size(); j++)
+    if (outputs[j]) kept.out.push_back(out[j]);
+  const std::vector<int> uses = kept.count_uses();
+  const auto unused = [&](const auto& column) { return uses[column.node] == 0; };
+  std::erase_if(kept.in, unused);
+  std::erase_if(kept.data, unused);
+  return kept;
+}
+
 void Program::append(const Program& later) {
   const int offset = static_cast<int>(batches.size()), call_offset = static_cast<int>(calls.size());
   calls.insert(calls.end(), later.calls.begin(), later.calls.end());
@@ -67,16 +78,6 @@ bool needs_step(const Batch& batch, const Step& step, const SlotSet& needed, Dem
   return wanted;
 }
 
-Batch restricted(const Batch& batch, const Demand& demand) {
-  Batch kept{batch.kernel, batch.in, {}, batch.data, batch.lanes};
-  for (std::size_t j = 0; j < batch.out.size(); j++)
-    if (demand.outputs[j]) kept.out.push_back(batch.out[j]);
-  const auto unused = [&](const auto& column) { return demand.uses[column.node] == 0; };
-  std::erase_if(kept.in, unused);
-  std::erase_if(kept.data, unused);
-  return kept;
-}
-
 void keep_needed_calls(const Program& program, const Step& step, SlotSet& needed, Program& kept) {
   const int begin = static_cast<int>(kept.calls.size());
   for (int k = step.begin; k < step.end; k++) {
@@ -111,7 +112,7 @@ Program prune(const Program& program, SlotSet& needed) {
   std::vector<int> position(demands.size());
   for (std::size_t i = 0; i < demands.size(); i++) {
     position[i] = static_cast<int>(kept.batches.size());
-    if (!demands[i].roots.empty()) kept.batches.push_back(restricted(program.batches[i], demands[i]));
+    if (!demands[i].roots.empty()) kept.batches.push_back(program.batches[i].restricted(demands[i].outputs));
   }
   for (Step& step : kept.schedule)
     if (step.batch != Step::of_calls) step.batch = position[step.batch];

@@ -47,6 +47,8 @@ struct Batch {
   int lanes = 0;
 
   std::vector<int> count_uses() const;
+  // With the outputs that are marked, and the columns that those need.
+  Batch restricted(const std::vector<char>& outputs) const;
 };
 
 struct Step {

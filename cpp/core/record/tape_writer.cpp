@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/blocks/blocks.hpp"
+#include "core/memory.hpp"
 #include "core/record/conform.hpp"
 
 namespace tmbpy {

@@ -4,7 +4,6 @@
 #include <string>
 #include <unordered_map>
 
-#include "core/blocks/blocks.hpp"
 #include "core/record/tape.hpp"
 
 namespace tmbpy {
@@ -27,7 +26,7 @@ class TapeWriter {
   Tape tape;
 
  private:
-  std::vector<BlockPointer> blocks_;
+  std::vector<std::shared_ptr<const BlockOperator>> blocks_;
   std::unordered_map<std::string, int> blocks_by_content_;
   std::vector<Quantity> derived_;
 };

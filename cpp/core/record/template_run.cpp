@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/blocks/blocks.hpp"
 #include "core/record/bounds.hpp"
 #include "core/record/conform.hpp"
 

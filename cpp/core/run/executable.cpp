@@ -1,19 +1,20 @@
 #include "core/run/executable.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "core/graph/block_operator.hpp"
+#include "core/program/deferral.hpp"
+#include "core/run/threads.hpp"
 
 namespace tmbpy {
 namespace {
 
-constexpr int no_code = -1, call_code = -2;
 constexpr int narrowest_tile = 6;
 
-template <class T>
-void grow(std::vector<T>& values, int size) {
-  if (values.size() < static_cast<std::size_t>(size)) values.resize(size);
+double cost_of(std::span<const Call> calls) {
+  return std::accumulate(calls.begin(), calls.end(), 0.0, [](double sum, const Call& call) { return sum + call.block->cost; });
 }
 
 }  // namespace
@@ -21,9 +22,15 @@ void grow(std::vector<T>& values, int size) {
 Executable::Executable(const Program& program, Slot& slot_count, const InstructionSet& set)
     : calls_(program.calls), run_tiles_(set.run_tiles) {
   find_sums(program, slot_count);
+  const std::optional<Program> deferred = defer_outputs(program, slot_count, narrowest_tile);
+  lower(deferred ? *deferred : program, slot_count);
+  slot_count_ = slot_count;
+}
+
+void Executable::lower(const Program& program, Slot& slot_count) {
   StreamBuilder stream{slot_count, stream_, literals_};
   std::vector<std::optional<LaneCode>> lane_codes(program.batches.size());
-  std::vector<int> tile_codes(program.batches.size(), no_code);
+  std::vector<int> tile_codes(program.batches.size(), -1);
 
   // Growing the stream piecemeal would cost a long recursion more than running it many times.
   std::size_t stream_size = 0;
@@ -33,31 +40,36 @@ Executable::Executable(const Program& program, Slot& slot_count, const Instructi
     stream_size += lane_codes[batch]->size() * (end - begin);
   }
   stream_.reserve(stream_size);
-  cost_ = static_cast<double>(stream_size);
+  cost_ = static_cast<double>(stream_size) + cost_of(calls_);
 
   for (const Step& step : program.schedule) {
     if (step.batch == Step::of_calls) {
-      stages_.push_back({call_code, step.begin, step.end, 0});
-      for (int k = step.begin; k < step.end; k++) cost_ += calls_[k].block->cost;
-      continue;
-    }
-    if (step.end - step.begin < narrowest_tile) {
-      if (stages_.empty() || stages_.back().code != no_code)
-        stages_.push_back({no_code, static_cast<int>(stream_.size()), 0, 0});
+      stages_.push_back({Stage::Kind::calls, step.begin, step.end});
+    } else if (step.end - step.begin < narrowest_tile) {
+      if (stages_.empty() || stages_.back().kind != Stage::Kind::stream)
+        stages_.push_back({Stage::Kind::stream, static_cast<int>(stream_.size()), 0});
       lane_codes[step.batch]->unroll(step, stream);
       stages_.back().end = static_cast<int>(stream_.size());
-      continue;
+    } else {
+      int& code = tile_codes[step.batch];
+      if (code < 0) {
+        code = static_cast<int>(codes_.size());
+        codes_.emplace_back(program.batches[step.batch]);
+      }
+      add_tiles(program.batches[step.batch], step, code, slot_count);
     }
-    int& code = tile_codes[step.batch];
-    if (code == no_code) {
-      code = static_cast<int>(codes_.size());
-      codes_.emplace_back(program.batches[step.batch]);
-    }
-    stages_.push_back({code, step.begin, step.end, ports_.size()});
-    codes_[code].add_ports(step, ports_);
-    cost_ += (20 + step.end - step.begin) * (0.1 * codes_[code].instruction_count() + 0.3 * codes_[code].port_count());
   }
-  slot_count_ = slot_count;
+}
+
+void Executable::add_tiles(const Batch& batch, const Step& step, int code, Slot& slot_count) {
+  cost_ += codes_[code].cost(step.end - step.begin);
+  if (auto chunks = Chunks::of(batch, step, codes_[code], slot_count)) {
+    stages_.push_back({Stage::Kind::chunks, step.begin, step.end, code, chunks_.size()});
+    chunks_.push_back(std::move(*chunks));
+  } else {
+    stages_.push_back({Stage::Kind::tiles, step.begin, step.end, code, ports_.size()});
+    codes_[code].add_ports(step, ports_);
+  }
 }
 
 void Executable::find_sums(const Program& program, Slot slot_count) {
@@ -78,30 +90,33 @@ void Executable::find_sums(const Program& program, Slot slot_count) {
 }
 
 void Executable::install(Memory& memory) const {
-  grow(memory.work_, slot_count_ + padding);
+  memory.work_.resize(std::max<std::size_t>(memory.work_.size(), slot_count_ + padding));
   for (const auto [slot, value] : literals_) memory[slot] = value;
-  for (const TileCode& code : codes_) {
-    grow(memory.scratch_, code.scratch_size() + 2 * padding);  // with room to align it
-    grow(memory.operands_, code.operand_count());
-    grow(memory.cursors_, code.port_count());
-  }
+  for (const TileCode& code : codes_) memory.scratch_.make_room(code);
+}
+
+// Values go to slots of their own, but derivatives may add to the same ones.
+void Executable::run_calls(int begin, int end, double* work) const {
+  const auto calls = std::span(calls_).subspan(begin, end - begin);
+  const double cost = calls.size() > 1 && calls[0].sweep == Call::Sweep::value ? cost_of(calls) : 0;
+  const std::size_t parts = cost < worth_threads ? 1 : std::min<std::size_t>(calls.size(), 64);
+  const auto run_part = [&](int part) {
+    for (std::size_t k = part * calls.size() / parts; k < (part + 1) * calls.size() / parts; k++) calls[k].run(work);
+  };
+  parts == 1 ? run_part(0) : run_tasks(static_cast<int>(parts), cost, run_part);
 }
 
 void Executable::run(Memory& memory) const {
   double* work = memory.work_.data();
   for (const auto& [begin, end] : sums_) std::fill(work + begin, work + end, 0.0);
 
-  constexpr std::uintptr_t alignment = padding * sizeof(double);
-  const auto scratch =
-      (reinterpret_cast<std::uintptr_t>(memory.scratch_.data()) + alignment - 1) / alignment * alignment;
-  const TileMemory tiles{work, reinterpret_cast<double*>(scratch), memory.operands_.data(), memory.cursors_.data()};
-  for (const auto& [code, begin, end, first_port] : stages_) {
-    if (code == no_code) {
-      run_stream({stream_.data() + begin, stream_.data() + end}, work);
-    } else if (code == call_code) {
-      for (int k = begin; k < end; k++) calls_[k].run(work);
-    } else {
-      codes_[code].run(ports_.data() + first_port, begin, end, tiles, run_tiles_);
+  const TileMemory tiles = memory.scratch_.beside(work);
+  for (const auto& [kind, begin, end, code, position] : stages_) {
+    switch (kind) {
+      case Stage::Kind::stream: run_stream({stream_.data() + begin, stream_.data() + end}, work); break;
+      case Stage::Kind::calls: run_calls(begin, end, work); break;
+      case Stage::Kind::tiles: codes_[code].run(ports_.data() + position, begin, end, tiles, run_tiles_); break;
+      case Stage::Kind::chunks: chunks_[position].run(codes_[code], work, run_tiles_); break;
     }
   }
 }

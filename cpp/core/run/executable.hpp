@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/run/chunks.hpp"
 #include "core/run/instruction_set.hpp"
 #include "core/run/stream.hpp"
 #include "core/run/tile_code.hpp"
@@ -17,9 +18,8 @@ class Memory {
  private:
   friend class Executable;
 
-  std::vector<double> work_, scratch_;
-  std::vector<const double*> operands_;
-  std::vector<int> cursors_;
+  LargeVector<double> work_;
+  TileScratch scratch_;
 };
 
 class Executable {
@@ -35,17 +35,22 @@ class Executable {
   double cost() const { return cost_; }
 
  private:
-  // Lanes of a tiled batch or, with no code, part of the stream or of the calls.
   struct Stage {
-    int code, begin, end;
-    std::size_t first_port;
+    enum class Kind : std::uint8_t { stream, calls, tiles, chunks } kind;
+    int begin, end;  // instructions, calls or lanes
+    int code = 0;
+    std::size_t position = 0;  // of its first port, or its chunks
   };
 
+  void lower(const Program& program, Slot& slot_count);
+  void add_tiles(const Batch& batch, const Step& step, int code, Slot& slot_count);
   void find_sums(const Program& program, Slot slot_count);
+  void run_calls(int begin, int end, double* work) const;
 
   std::vector<Stage> stages_;
   std::vector<TileCode> codes_;
   std::vector<Port> ports_;
+  std::vector<Chunks> chunks_;
   std::vector<ScalarInstruction> stream_;
   std::vector<Call> calls_;
   std::vector<Literal> literals_;

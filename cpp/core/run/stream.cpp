@@ -1,5 +1,8 @@
 #include "core/run/stream.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/run/scaled_output.hpp"
 #include "math/scalar.hpp"
 
@@ -18,6 +21,7 @@ void run_stream(std::span<const ScalarInstruction> instructions, double* work) {
       case Code::div: work[to] = a / b; break;
       case Code::other: work[to] = evaluate(op, a, b); break;
       case Code::add_mul: work[to] += a * b; break;
+      case Code::sub_mul: work[to] -= a * b; break;
       case Code::add_mulz: work[to] += mulz(a, b); break;
       case Code::sub_mulz: work[to] -= mulz(a, b); break;
     }
@@ -35,6 +39,11 @@ Code code_of(Op op) {
     case Op::div: return Code::div;
     default: return Code::other;
   }
+}
+
+Code accumulation(Op sum, Op product) {
+  if (product == Op::mul) return sum == Op::add ? Code::add_mul : Code::sub_mul;
+  return sum == Op::add ? Code::add_mulz : Code::sub_mulz;
 }
 
 }  // namespace
@@ -66,8 +75,8 @@ LaneCode::LaneCode(const Batch& batch, StreamBuilder& stream) : batch_(batch), s
     const auto [node, factor] = ScaledOutput(kernel, column.node);
     const auto [op, a, b] = kernel[node];
     const bool unit = factor == 1 || factor == -1;
-    if (!column.sole_writer && unit && op == Op::mulz && all_uses[node] == 1) {
-      writes.push_back({factor == 1 ? Code::add_mulz : Code::sub_mulz, op, to, a, b});
+    if (!column.sole_writer && unit && (op == Op::mulz || op == Op::mul) && all_uses[node] == 1) {
+      writes.push_back({accumulation(factor == 1 ? Op::add : Op::sub, op), op, to, a, b});
       roots.insert(roots.end(), {a, b});
     } else {
       const int scale = add_position(stream.add_literal(factor));
@@ -76,12 +85,25 @@ LaneCode::LaneCode(const Batch& batch, StreamBuilder& stream) : batch_(batch), s
   }
 
   const std::vector<int> uses = kernel.count_uses(roots);
-  for (NodeId id = 0; id < kernel.size(); id++) {
+  const auto is_private = [&](NodeId id) { return uses[id] == 1 && !is_leaf(kernel[id].op); };
+  // In x + a * b, x is computed where the sum belongs, and the product is added to it.
+  std::vector<int> place(kernel.size());
+  std::iota(place.begin(), place.end(), 0);
+  for (NodeId id = kernel.size(); id-- > 0;) {
     const auto [op, a, b] = kernel[id];
-    if (uses[id] == 0 || op == Op::input) continue;
+    if (uses[id] == 0 || op == Op::input || place[id] < 0) continue;
     slots_[id] = op == Op::constant ? stream.add_literal(kernel.value(id)) : stream.slot_count++;
-    if (op != Op::constant) instructions_.push_back({code_of(op), op, id, a, b});
+    if (op == Op::constant) continue;
+    const Node product = kernel[b];
+    if ((op == Op::add || op == Op::sub) && is_private(a) && is_private(b) && (product.op == Op::mul || product.op == Op::mulz)) {
+      instructions_.push_back({accumulation(op, product.op), op, place[id], product.a, product.b});
+      place[a] = place[id];
+      place[b] = -1;
+    } else {
+      instructions_.push_back({code_of(op), op, place[id], a, b});
+    }
   }
+  std::ranges::reverse(instructions_);
   instructions_.insert(instructions_.end(), writes.begin(), writes.end());
 }
 

@@ -11,8 +11,8 @@
 namespace tmbpy {
 
 struct ScalarInstruction {
-  // `other` evaluates `op`; the last three accumulate into `to`.
-  enum class Code : std::uint8_t { add, sub, mul, mulz, div, other, add_mul, add_mulz, sub_mulz };
+  // `other` evaluates `op`; the last four accumulate into `to`.
+  enum class Code : std::uint8_t { add, sub, mul, mulz, div, other, add_mul, sub_mul, add_mulz, sub_mulz };
 
   Code code;
   Op op;

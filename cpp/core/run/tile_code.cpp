@@ -171,4 +171,17 @@ void TileCode::run(const Port* ports, int begin, int end, const TileMemory& memo
             memory);
 }
 
+void TileScratch::make_room(const TileCode& code) {
+  const auto grow = [](auto& values, int size) { values.resize(std::max<std::size_t>(values.size(), size)); };
+  grow(values_, code.scratch_size_ + 2 * padding);  // with room to align it
+  grow(operands_, code.operand_count_);
+  grow(cursors_, code.port_count());
+}
+
+TileMemory TileScratch::beside(double* work) {
+  constexpr std::uintptr_t alignment = padding * sizeof(double);
+  const auto aligned = (reinterpret_cast<std::uintptr_t>(values_.data()) + alignment - 1) / alignment * alignment;
+  return {work, reinterpret_cast<double*>(aligned), operands_.data(), cursors_.data()};
+}
+
 }  // namespace tmbpy

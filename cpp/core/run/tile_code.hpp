@@ -16,13 +16,15 @@ class TileCode {
   void add_ports(const Step& step, std::vector<Port>& ports) const;
   void run(const Port* ports, int begin, int end, const TileMemory& memory, TileRunner run_tiles) const;
 
-  int scratch_size() const { return scratch_size_; }
-  int operand_count() const { return operand_count_; }
-  int port_count() const { return static_cast<int>(ports_.size()); }
-  int instruction_count() const { return static_cast<int>(instructions_.size()); }
+  // In rough nanoseconds.
+  double cost(int lanes) const { return (20 + lanes) * (0.1 * instruction_count() + 0.3 * port_count()); }
 
  private:
   class Builder;
+  friend class TileScratch;
+
+  int port_count() const { return static_cast<int>(ports_.size()); }
+  int instruction_count() const { return static_cast<int>(instructions_.size()); }
 
   // What is the same in every lane is computed once for each step. An input has its slot in `a`.
   struct UniformInstruction {
@@ -38,6 +40,18 @@ class TileCode {
   std::vector<Column> columns_;
   std::vector<DataColumn> data_;
   int input_count_ = 0, operand_count_ = 0, tile_ = 0, scratch_size_ = 0;
+};
+
+// What one thread needs beside the work array.
+class TileScratch {
+ public:
+  void make_room(const TileCode& code);
+  TileMemory beside(double* work);
+
+ private:
+  std::vector<double> values_;
+  std::vector<const double*> operands_;
+  std::vector<int> cursors_;
 };
 
 }  // namespace tmbpy

@@ -199,7 +199,9 @@ void write_contiguous(const Port& port, double* to, const double* values, int co
   };
   int i = 0;
   for (; i + width <= count; i += width) updated(i).store_unaligned(to + i);
-  if (i < count) select(first_lanes(count - i), updated(i), load(to + i)).store_unaligned(to + i);
+  if (i == count) return;
+  if (!port.shares_edges) return select(first_lanes(count - i), updated(i), load(to + i)).store_unaligned(to + i);
+  for (; i < count; i++) to[i] = (store ? 0 : to[i]) + port.factor * values[i];
 }
 
 void write(const Port& port, const double* values, double* work, int& cursor, int begin, int end) {
