@@ -24,6 +24,8 @@ class Coefficients : public BlockOperator {
                       4 * call_cost),
         function_(function) {}
 
+  std::string name() const override { return "special function, to third order"; }
+
   void value(Operands x, double* y) const override { check(function_.taylor(x[0], abi::highest_order, y)); }
 
  private:
@@ -36,6 +38,8 @@ class Function : public WithGradient {
       : WithGradient(function.arity, call_cost),
         function_(function),
         coefficients_(std::make_shared<Coefficients>(function)) {}
+
+  std::string name() const override { return "special function"; }
 
   void value(Operands x, double* y) const override {
     check(function_.taylor(x[0], 1, y));
@@ -67,6 +71,8 @@ class Function : public WithGradient {
 class Values : public BlockOperator {
  public:
   explicit Values(const abi::Block& block) : BlockOperator({block.inner, 0}, block.rows, call_cost), block_(block) {}
+
+  std::string name() const override { return "atomic function"; }
 
   void value(Operands x, double* y) const override { check(block_.values(x[0], block_.inner, y, block_.rows)); }
 

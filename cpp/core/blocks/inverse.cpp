@@ -11,6 +11,8 @@ class Inverse : public BlockOperator {
   Inverse(int n, bool positive_definite)
       : BlockOperator({n * n, 0}, n * n + 2, 0.05 * n * n * (n + 50)), n_(n), positive_definite_(positive_definite) {}
 
+  std::string name() const override { return "inverse, " + std::to_string(n_) + " x " + std::to_string(n_); }
+
   void value(Operands x, double* y) const override {
     auto inverse = Matrix::Map(y, n_, n_);
     double &log_abs = y[inverse.size()], sign = 1;

@@ -13,6 +13,8 @@ class Gram : public BlockOperator {
                       static_cast<double>(design->size()) * (0.3 + 0.02 * static_cast<double>(design->cols()))),
         design_(std::move(design)) {}
 
+  std::string name() const override { return "weighted cross-product"; }
+
   void value(Operands x, double* y) const override { add_gram(x[0], 0, y); }
   void tangent(Operands, const double*, Operands dx, double* dy) const override { add_gram(dx[0], 1, dy); }
 
@@ -48,6 +50,8 @@ class Product : public BlockOperator {
         cols_(shape.cols) {
     if (shape.data) data_ = std::make_shared<Matrix>(Matrix::Map(shape.data, rows_, inner_));
   }
+
+  std::string name() const override { return "matrix product, " + std::to_string(rows_) + " x " + std::to_string(inner_) + " x " + std::to_string(cols_); }
 
   void value(Operands x, double* y) const override { blas::multiply(1, left(x), right(x), 0, result(y)); }
 

@@ -18,9 +18,11 @@ std::vector<MatrixEntry> entries_of(const abi::Block& block) {
 class SparseLogDeterminant : public WithGradient {
  public:
   SparseLogDeterminant(std::vector<MatrixEntry> entries, std::shared_ptr<const FactorPattern> pattern)
-      : WithGradient(static_cast<int>(entries.size()), pattern->multiplications),
+      : WithGradient(static_cast<int>(entries.size()), 1.2 * pattern->cost),
         entries_(std::move(entries)),
         pattern_(std::move(pattern)) {}
+
+  std::string name() const override { return "sparse log determinant, " + std::to_string(pattern_->size()) + " rows"; }
 
   void value(Operands x, double* y) const override {
     SparseCholesky factor(pattern_);
@@ -63,6 +65,8 @@ class SparseRootSolve : public BlockOperator {
   explicit SparseRootSolve(const abi::Block& block)
       : BlockOperator({block.inner, block.rows * block.cols}, block.rows * block.cols, 0),
         pattern_(std::make_shared<FactorPattern>(block.rows, entries_of(block))) {}
+
+  std::string name() const override { return "sparse draws"; }
 
   void value(Operands x, double* y) const override {
     SparseCholesky factor(pattern_);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/graph/recorded.hpp"
@@ -18,6 +19,7 @@ class BlockOperator {
       : operand_sizes(operands), result_size(results), cost(nanoseconds) {}
   virtual ~BlockOperator() = default;
 
+  virtual std::string name() const = 0;
   virtual void value(Operands x, double* y) const = 0;
   // These add to their last argument, and are each other's transpose.
   virtual void reverse(Operands /*x*/, const double* /*y*/, const double* /*dy*/, std::array<double*, 2> /*dx*/) const {

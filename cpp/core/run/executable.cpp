@@ -11,8 +11,6 @@
 namespace tmbpy {
 namespace {
 
-constexpr int narrowest_tile = 6;
-
 double cost_of(std::span<const Call> calls) {
   return std::accumulate(calls.begin(), calls.end(), 0.0, [](double sum, const Call& call) { return sum + call.block->cost; });
 }

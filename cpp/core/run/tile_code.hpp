@@ -16,6 +16,7 @@ class TileCode {
   void add_ports(const Step& step, std::vector<Port>& ports) const;
   void run(const Port* ports, int begin, int end, const TileMemory& memory, TileRunner run_tiles) const;
 
+  int instruction_count() const { return static_cast<int>(instructions_.size()); }
   // In rough nanoseconds.
   double cost(int lanes) const { return (20 + lanes) * (0.1 * instruction_count() + 0.3 * port_count()); }
 
@@ -24,7 +25,6 @@ class TileCode {
   friend class TileScratch;
 
   int port_count() const { return static_cast<int>(ports_.size()); }
-  int instruction_count() const { return static_cast<int>(instructions_.size()); }
 
   // What is the same in every lane is computed once for each step. An input has its slot in `a`.
   struct UniformInstruction {
