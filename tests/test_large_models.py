@@ -90,7 +90,9 @@ def test_a_long_recursion_has_the_forward_algorithms_gradient(template):
     objective = tmbpy.Objective(model, {"y": y}, {"move": rng.uniform(0.1, 1, (3, 3)), "mean": [-1, 0, 1]})
     by_complex_step = [by_numpy(objective.par + 1e-30j * unit).imag / 1e-30 for unit in np.identity(12)]
     np.testing.assert_allclose(objective.gr(), by_complex_step, rtol=1e-11)
-    differences = [(objective.gr(objective.par + h) - objective.gr(objective.par - h)) / 2e-6 for h in 1e-6 * np.eye(12)]
+    differences = [
+        (objective.gr(objective.par + h) - objective.gr(objective.par - h)) / 2e-6 for h in 1e-6 * np.eye(12)
+    ]
     np.testing.assert_allclose(objective.he(), differences, rtol=1e-6, atol=1e-6)
 
 
@@ -164,7 +166,9 @@ except tmbpy.TooLargeError as error:
     print(error)
 """
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=environment, check=True).stdout
+    said = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=environment, check=True
+    ).stdout
     assert f"{path}:5:" in said
     assert "operations needs" in said
     assert "GB" in said

@@ -7,6 +7,7 @@
 #include "core/objective/given_data.hpp"
 #include "core/objective/quadrature.hpp"
 #include "core/objective/quantities.hpp"
+#include "core/objective/workload.hpp"
 
 namespace tmbpy::bindings {
 namespace {
@@ -133,6 +134,23 @@ void bind_objectives(py::module_& module) {
   module.def("conditional_covariance", conditional_covariance, WithoutGil());
   module.def("blame_operation", blame_operation, WithoutGil());
   module.def("ignored_inputs", ignored_inputs, WithoutGil());
+
+  py::class_<Work>(module, "Work")
+      .def_readonly("formula", &Work::formula)
+      .def_readonly("count", &Work::count)
+      .def_readonly("steps", &Work::steps)
+      .def_readonly("cost", &Work::cost)
+      .def_readonly("inner", &Work::inner);
+  py::class_<Workload>(module, "Workload")
+      .def_readonly("operations", &Workload::operations)
+      .def_readonly("parts", &Workload::parts)
+      .def_readonly("setup_cost", &Workload::setup_cost)
+      .def_readonly("gradient_cost", &Workload::gradient_cost)
+      .def_readonly("hessian_cost", &Workload::hessian_cost)
+      .def_readonly("factor_cost", &Workload::factor_cost)
+      .def_readonly("row_sizes", &Workload::row_sizes)
+      .def_readonly("factor_size", &Workload::factor_size);
+  module.def("workload", workload, WithoutGil());
 
   py::class_<Linearisation>(module, "Linearisation")
       .def_readonly("values", &Linearisation::values)

@@ -154,6 +154,25 @@ def conditional_covariance(problem: Problem, point: Array, precision: Factor, el
 def blame_operation(problem: Problem, point: Array, /) -> None: ...
 def ignored_inputs(problem: Problem, /) -> list[int]: ...
 
+class Work:
+    formula: str
+    count: int
+    steps: int
+    cost: float
+    inner: bool
+
+class Workload:
+    operations: int
+    parts: list[Work]
+    setup_cost: float
+    gradient_cost: float
+    hessian_cost: float
+    factor_cost: float
+    row_sizes: list[int]
+    factor_size: int
+
+def workload(problem: Problem, /) -> Workload: ...
+
 class Linearisation:
     values: Array
     slopes: Array

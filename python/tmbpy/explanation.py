@@ -72,7 +72,9 @@ def explain(problem: Problem) -> Explanation:
     ).sort_values("share", ascending=False, ignore_index=True)
 
     sizes = {name: block.input_count for name, block in problem.blocks.items() if block.random and block.input_count}
-    rows = pd.Series(load.row_sizes, dtype=float).groupby(np.repeat(np.array(list(sizes), str), list(sizes.values())), sort=False)
+    rows = pd.Series(load.row_sizes, dtype=float).groupby(
+        np.repeat(np.array(list(sizes), str), list(sizes.values())), sort=False
+    )
     costs = {"gradient": load.gradient_cost}
     if sizes:
         costs = {"fixed part": load.setup_cost, **costs, "Hessian": load.hessian_cost, "factor": load.factor_cost}

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.errors import ConvergenceWarning, InputError
+from tmbpy.explanation import Explanation, explain
 from tmbpy.fitting.curvature import difference_hessian
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.method import Method
@@ -86,6 +87,10 @@ class Objective:
     def simulate(self, par: ArrayLike | None = None, seed: int | None = None) -> dict[str, Any]:
         """The REPORTs of a run that includes the SIMULATE blocks."""
         return self._problem.report(self._complete(par), template_seed(np.random.SeedSequence(seed)))
+
+    def explain(self) -> Explanation:
+        """Where the time goes: the kernels and their widths, and the Hessian's pattern and fill."""
+        return explain(self._problem)
 
     @property
     def diagnosis(self) -> str:

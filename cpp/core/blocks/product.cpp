@@ -51,7 +51,9 @@ class Product : public BlockOperator {
     if (shape.data) data_ = std::make_shared<Matrix>(Matrix::Map(shape.data, rows_, inner_));
   }
 
-  std::string name() const override { return "matrix product, " + std::to_string(rows_) + " x " + std::to_string(inner_) + " x " + std::to_string(cols_); }
+  std::string name() const override {
+    return "matrix product, " + std::to_string(rows_) + " x " + std::to_string(inner_) + " x " + std::to_string(cols_);
+  }
 
   void value(Operands x, double* y) const override { blas::multiply(1, left(x), right(x), 0, result(y)); }
 

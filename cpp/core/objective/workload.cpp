@@ -98,7 +98,8 @@ void add_parts(const Program& program, bool inner, const Cut& cut, const Layout&
     for (int k = begin; k < end; k++) {
       const BlockOperator& block = *program.calls[k].block;
       Work& work = blocks[block.name()];
-      work = {block.name(), work.count + 1, work.steps + (k == begin || work.count == 0), work.cost + block.cost, inner};
+      work = {block.name(), work.count + 1, work.steps + (k == begin || work.count == 0), work.cost + block.cost,
+              inner};
     }
   }
   parts.insert(parts.end(), kernels.begin(), kernels.end());
@@ -113,7 +114,8 @@ Workload workload(const Problem& problem) {
   const Tape& tape = *problem.first_tape();
   const std::vector<int> random = problem.layout().inputs(true);
   const bool integrates = !random.empty();
-  const Cut parts = cut(tape.graph, {tape.objective}, integrates ? problem.layout().random_flags() : std::vector<char>(tape.graph.input_count(), 1),
+  const Cut parts = cut(tape.graph, {tape.objective},
+                        integrates ? problem.layout().random_flags() : std::vector<char>(tape.graph.input_count(), 1),
                         integrates ? VaryingCalls::expand : VaryingCalls::keep);
   Workload result;
   result.operations = tape.graph.size();
@@ -126,7 +128,9 @@ Workload workload(const Problem& problem) {
 
   const Derivatives second = differentiate(parts, Order::hessian);
   result.hessian_cost = cost_of(second.program, second.slot_count);
-  const auto position = [&](Slot input) { return static_cast<int>(std::ranges::lower_bound(random, input) - random.begin()); };
+  const auto position = [&](Slot input) {
+    return static_cast<int>(std::ranges::lower_bound(random, input) - random.begin());
+  };
   std::vector<MatrixEntry> entries;
   result.row_sizes.assign(random.size(), 1);
   for (const auto [row, column, slot] : second.hessian) {

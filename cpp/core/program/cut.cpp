@@ -247,7 +247,8 @@ Program make_program(const Graph& graph, std::vector<Family>& families, const st
 Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vector<char>& input_varies,
         VaryingCalls varying_calls) {
   if (varying_calls == VaryingCalls::expand) {
-    const auto expansion = expand_calls(graph, outputs, input_varies, [](const BlockOperator& block) { return !block.linear_map(); });
+    const auto expansion =
+        expand_calls(graph, outputs, input_varies, [](const BlockOperator& block) { return !block.linear_map(); });
     if (expansion) return cut(expansion->graph, expansion->roots, input_varies, VaryingCalls::keep);
   }
   const Cells cells = find_cells(graph, outputs, input_varies);

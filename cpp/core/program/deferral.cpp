@@ -22,7 +22,8 @@ std::vector<int> first_reads(const Program& program, Slot slot_count) {
     const auto [batch, begin, end] = program.schedule[position];
     if (batch == Step::of_calls) {
       for (int k = begin; k < end; k++)
-        for (const SlotRange range : program.calls[k].reads()) std::fill_n(first.begin() + range.first, range.size, position);
+        for (const SlotRange range : program.calls[k].reads())
+          std::fill_n(first.begin() + range.first, range.size, position);
       continue;
     }
     for (const Column& column : program.batches[batch].in)

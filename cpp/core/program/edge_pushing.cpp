@@ -60,7 +60,9 @@ class PendingTerms {
 };
 
 // Building and differentiating a product takes about 100 bytes at the peak. Slots are numbered in 32 bits.
-std::size_t product_limit() { return std::min<std::size_t>(static_cast<std::size_t>(memory_limit() / 200), 200'000'000); }
+std::size_t product_limit() {
+  return std::min<std::size_t>(static_cast<std::size_t>(memory_limit() / 200), 200'000'000);
+}
 
 class EdgePusher {
  public:
@@ -159,7 +161,8 @@ class EdgePusher {
   void eliminate_linear(const Call& call) {
     const auto [matrix, gram] = *call.block->linear_map();
     const int rows = call.block->result_size, columns = call.block->operand_sizes[0];
-    const Slot x = call.operands[0], one = add_constants({1}), diagonal = std::exchange(slot_count_, slot_count_ + rows);
+    const Slot x = call.operands[0], one = add_constants({1}),
+               diagonal = std::exchange(slot_count_, slot_count_ + rows);
     Slot coefficients = -1;
     int ready = -1;
     Row others, slopes;

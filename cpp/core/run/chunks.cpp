@@ -30,9 +30,10 @@ std::optional<Chunks> Chunks::of(const Batch& batch, const Step& step, const Til
   std::vector<signed char> writer(slot_count);
   for (std::size_t k = 0; k < result.chunks_.size(); k++)
     for (const Column& column : batch.out)
-      for_slots(column, result.chunks_[k].begin, result.chunks_[k].end, [&, own = static_cast<signed char>(k + 1)](Slot slot) {
-        writer[slot] = writer[slot] == 0 || writer[slot] == own ? own : several;
-      });
+      for_slots(column, result.chunks_[k].begin, result.chunks_[k].end,
+                [&, own = static_cast<signed char>(k + 1)](Slot slot) {
+                  writer[slot] = writer[slot] == 0 || writer[slot] == own ? own : several;
+                });
 
   Slot next = slot_count;
   for (auto& [begin, end, ports, copies] : result.chunks_) {

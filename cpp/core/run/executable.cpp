@@ -12,7 +12,8 @@ namespace tmbpy {
 namespace {
 
 double cost_of(std::span<const Call> calls) {
-  return std::accumulate(calls.begin(), calls.end(), 0.0, [](double sum, const Call& call) { return sum + call.block->cost; });
+  return std::accumulate(calls.begin(), calls.end(), 0.0,
+                         [](double sum, const Call& call) { return sum + call.block->cost; });
 }
 
 }  // namespace

@@ -95,7 +95,8 @@ LaneCode::LaneCode(const Batch& batch, StreamBuilder& stream) : batch_(batch), s
     slots_[id] = op == Op::constant ? stream.add_literal(kernel.value(id)) : stream.slot_count++;
     if (op == Op::constant) continue;
     const Node product = kernel[b];
-    if ((op == Op::add || op == Op::sub) && is_private(a) && is_private(b) && (product.op == Op::mul || product.op == Op::mulz)) {
+    if ((op == Op::add || op == Op::sub) && is_private(a) && is_private(b) &&
+        (product.op == Op::mul || product.op == Op::mulz)) {
       instructions_.push_back({accumulation(op, product.op), op, place[id], product.a, product.b});
       place[a] = place[id];
       place[b] = -1;
