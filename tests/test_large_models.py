@@ -172,3 +172,51 @@ except tmbpy.TooLargeError as error:
     assert f"{path}:5:" in said
     assert "operations needs" in said
     assert "GB" in said
+
+
+@pytest.fixture(scope="module")
+def constrained(template):
+    return template("""
+        DATA_VECTOR(y); DATA_INTEGER(kind); PARAMETER(log_tau); PARAMETER(a);
+        PARAMETER_VECTOR(u, y.size() + 1); RANDOM_EFFECT(u);
+        int n = y.size();
+        vector<Type> field = u.head(n), steps = diff(field);
+        Type nll = 0.5 * exp(log_tau) * (steps * steps).sum() - 0.5 * (n - 1) * log_tau + 0.5 * a * a;
+        Type mean = field.mean(), weight = exp(field).sum();
+        // The last effect is an intercept, so that only the first term's sum identifies the field's level.
+        if (kind == 0) nll += 0.5 * exp(a + 9) * mean * mean - 0.5 * a + (exp(u(n) + field) - y * (u(n) + field)).sum();
+        if (kind > 0) nll += 0.5 * (u * u).sum() - (y * (field - log(weight))).sum();
+        if (kind > 1) nll += 0.5 * pow(sin(field - a * mean).sum(), 2) / n;
+        ADREPORT(mean);
+        return nll;
+    """)
+
+
+@pytest.mark.parametrize(("kind", "sums"), [(0, 1), (1, 1), (2, 3)])
+def test_wide_sums_stay_out_of_the_factor_and_change_no_result(constrained, kind, sums):
+    n = 150
+    data = {"y": np.random.default_rng(4).poisson(np.exp(1.5 + np.sin(np.arange(n) / 9))), "kind": kind}
+    objective, joint = tmbpy.Objective(constrained, data), tmbpy.Objective(constrained, data, random=[])
+    explanation = objective.explain()
+    assert explanation.wide_sums == sums
+    assert explanation.factor_nonzeros < 4 * n
+
+    def dense(par):
+        point = np.r_[par, np.zeros(n + 1)]
+        point[-1] = 1.5 * (kind == 0)
+        for step in np.r_[np.full(8, 0.3), np.ones(12)]:
+            hessian = joint.he(point)
+            point[2:] -= step * np.linalg.solve(hessian[2:, 2:], joint.gr(point)[2:])
+        return joint.fn(point) + np.linalg.slogdet(hessian[2:, 2:] / (2 * np.pi))[1] / 2, hessian
+
+    par = np.array([2.0, 0.3])
+    assert objective.fn(par) == pytest.approx(dense(par)[0], rel=1e-11)
+    slopes = [(dense(par + h)[0] - dense(par - h)[0]) / 2e-4 for h in 1e-4 * np.identity(2)]
+    np.testing.assert_allclose(objective.gr(par), slopes, rtol=1e-6, atol=1e-7)
+
+    fit = tmbpy.fit(constrained, data)
+    precision = fit.joint_precision.toarray()
+    np.testing.assert_allclose(precision[2:], dense(fit.par)[1][2:], rtol=1e-6, atol=1e-7)
+    covariance = np.linalg.inv(precision)[2:, 2:]
+    np.testing.assert_allclose(fit.std_errors["u"], np.sqrt(np.diag(covariance)), rtol=1e-6)
+    assert fit.std_errors["mean"] == pytest.approx(np.sqrt(covariance[:n, :n].mean()), rel=1e-6)

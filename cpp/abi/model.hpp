@@ -86,6 +86,8 @@ struct Host {
   bool (*prior)(void* self, const char* name, Prior* found);
   bool (*report)(void* self, const char* name, const Object*);
   bool (*warning)(void* self, const char* message);
+  // Says how long the tape has grown, now and then and at its end.
+  bool (*make_room)(void* self, std::int64_t operations);
   // Evaluates a block, and returns a number by which to call it.
   std::int32_t (*block)(void* self, const Block*, const BlockValues*);
 

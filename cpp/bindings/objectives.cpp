@@ -149,6 +149,7 @@ void bind_objectives(py::module_& module) {
       .def_readonly("hessian_cost", &Workload::hessian_cost)
       .def_readonly("factor_cost", &Workload::factor_cost)
       .def_readonly("row_sizes", &Workload::row_sizes)
+      .def_readonly("wide_sums", &Workload::wide_sums)
       .def_readonly("factor_size", &Workload::factor_size);
   module.def("workload", workload, WithoutGil());
 

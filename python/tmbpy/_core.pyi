@@ -170,6 +170,7 @@ class Workload:
     factor_cost: float
     row_sizes: list[int]
     factor_size: int
+    wide_sums: int
 
 def workload(problem: Problem, /) -> Workload: ...
 

@@ -24,6 +24,8 @@ class Explanation:
     #: A row for each random effect: its size, and the mean number of nonzeros in its rows of the Hessian.
     hessian: pd.DataFrame
     factor_nonzeros: int
+    #: Sums over many random effects, which are kept as a low-rank term beside those nonzeros.
+    wide_sums: int
 
     @property
     def hessian_nonzeros(self) -> int:
@@ -37,8 +39,8 @@ class Explanation:
         if dense := list(self.hessian.index[(sizes >= 100) & (widths > sizes / 4)]):
             found.append(
                 f"The Hessian is dense in {listed(dense)}. That is as it should be under a dense covariance or design "
-                "matrix. Otherwise look for a recursion that builds states from innovations, or a sum over all of "
-                "them inside a nonlinear term: with the states themselves as the random effects, it is sparse."
+                "matrix. Otherwise look for a recursion that builds states from innovations: with the "
+                "states themselves as the random effects, it is sparse."
             )
         if self.kernels["share"][(self.kernels["width"] < 6) & (self.kernels["count"] > 100)].sum() > 0.5:
             found.append("Most of the work is in a recursion, whose steps run one by one and not as vectors.")
@@ -60,6 +62,8 @@ class Explanation:
                 f"Hessian of {effects:,} random effects: {self.hessian_nonzeros:,} nonzeros in a triangle, "
                 f"{self.factor_nonzeros:,} in its factor\n{self.hessian.to_string(float_format='{:.1f}'.format)}"
             )
+        if self.wide_sums:
+            lines.append(f"Sums over many of them add a term of low rank: there are {self.wide_sums}.")
         return "\n".join(lines + self.hints)
 
 
@@ -84,4 +88,5 @@ def explain(problem: Problem) -> Explanation:
         {part: cost / 1000 for part, cost in costs.items()},
         pd.DataFrame({"size": rows.size(), "nonzeros_per_row": rows.mean()}),
         load.factor_size,
+        load.wide_sums,
     )

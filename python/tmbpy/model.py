@@ -47,12 +47,11 @@ def _find_source(template: str | os.PathLike[str]) -> Path:
 
 def _exception(failure: _core.Failure) -> TmbpyError:
     message = failure.message.decode(errors="replace")
-    if failure.kind == _core.FailureKind.too_large:
-        return TooLargeError(message)
     if failure.kind == _core.FailureKind.input:
         return InputError(message + (suggestion(failure.missing, failure.given) if failure.missing else ""))
     source = _sources.get(failure.library)
-    return TemplateError(locate(message, source, failure.library, failure.frames) if source else message)
+    kind = TooLargeError if failure.kind == _core.FailureKind.too_large else TemplateError
+    return kind(locate(message, source, failure.library, failure.frames) if source else message)
 
 
 _core.set_exception_factory(_exception)

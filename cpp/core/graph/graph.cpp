@@ -9,6 +9,16 @@
 #include "math/scalar.hpp"
 
 namespace tmbpy {
+namespace {
+
+// Later passes number several slots for each node, in 32 bits.
+void check_size(std::size_t nodes) {
+  constexpr std::size_t limit = std::numeric_limits<NodeId>::max() / 8;
+  if (nodes >= limit) [[unlikely]]
+    throw Error(Error::Kind::too_large, "the template takes more than " + std::to_string(limit) + " operations");
+}
+
+}  // namespace
 
 NodeId Graph::input() { return append({Op::input, inputs_++, 0}); }
 
@@ -141,16 +151,14 @@ NodeId Graph::intern_in_table(Node node) {
 }
 
 NodeId Graph::append(Node node) {
-  // Later passes number several slots for each node, in 32 bits.
-  constexpr NodeId limit = std::numeric_limits<NodeId>::max() / 8;
-  if (size() == limit)
-    throw Error(Error::Kind::too_large, "the template takes more than " + std::to_string(limit) + " operations");
+  check_size(nodes_.size());
   nodes_.push_back(node);
   first_user_.push_back(no_node);
   return size() - 1;
 }
 
 void Graph::reserve(std::size_t nodes) {
+  check_size(nodes);
   nodes_.reserve(nodes);
   first_user_.reserve(nodes);
 }

@@ -6,11 +6,17 @@
 namespace tmbpy {
 
 SelectedInverse::SelectedInverse(const SparseCholesky& factor)
-    : pattern_(factor.pattern()), factor_(factor.values()), inverse_(factor_.size()) {
+    : pattern_(factor.pattern()), factor_(factor.values()), dense_(factor.dense_inverse()), inverse_(factor_.size()) {
   factor.invert_on_pattern(inverse_);
 }
 
 double SelectedInverse::quadratic_form(std::span<const int> variables, std::span<const double> values) {
+  Vector along = Vector::Zero(dense_.z.cols());
+  for (std::size_t i = 0; i < variables.size(); i++) along += values[i] * dense_.z.row(variables[i]);
+  return sparse_quadratic_form(variables, values) + along.cwiseAbs2().dot(dense_.weights);
+}
+
+double SelectedInverse::sparse_quadratic_form(std::span<const int> variables, std::span<const double> values) {
   constexpr std::size_t most_looked_up = 32;
   if (variables.size() > most_looked_up) return quadratic_form_by_solve(variables, values);
   double total = 0;

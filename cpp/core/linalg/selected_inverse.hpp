@@ -17,10 +17,12 @@ class SelectedInverse {
   double quadratic_form(std::span<const int> variables, std::span<const double> values);
 
  private:
+  double sparse_quadratic_form(std::span<const int> variables, std::span<const double> values);
   double quadratic_form_by_solve(std::span<const int> variables, std::span<const double> values);
 
   const FactorPattern& pattern_;
   const std::vector<double>& factor_;
+  SparseCholesky::DenseInverse dense_;
   std::vector<double> inverse_, solution_;
   std::vector<char> reached_;
 };

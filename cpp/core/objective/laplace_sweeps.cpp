@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/objective/hessian_layout.hpp"
 #include "core/objective/jacobian.hpp"
 
 namespace tmbpy {
@@ -29,19 +30,22 @@ Roles Roles::of(const Problem& problem) {
 }
 
 // The work array has three parts of one size: the values, and their adjoints in the two reverse sweeps.
-struct LaplaceSweeps::Programs : Roles {
+struct LaplaceSweeps::Programs : Roles, HessianLayout {
   Programs(Roles roles, const Tape& tape) : Roles(std::move(roles)) {
     std::vector<char> is_random(tape.graph.input_count());
     for (const int input : random) is_random[input] = 1;
     for (int input = 0; input < tape.graph.input_count(); input++)
       if (!is_random[input]) given.push_back(input);
     const Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, is_random);
-    const Derivatives derivatives = differentiate(parts, Order::hessian);
+    // The factor's own reverse sweep, and its profiled rows, need all of H in it.
+    const Derivatives derivatives =
+        differentiate(parts, Order::hessian, pulls_mode || !profiled.empty() ? WideSums::eliminate : WideSums::keep);
     objective = parts.output(0);
     broken_guards = parts.output(1);
     gradient = shifted(random, derivatives.gradient);
     const Slot zero = derivatives.slot_count;
-    find_pattern(derivatives.hessian, parts.input_count, zero);
+    static_cast<HessianLayout&>(*this) = HessianLayout(derivatives.hessian, parts, random, zero);
+    find_profiled_entries();
     curvature_shift = zero + 1;
     mode_shift = 2 * curvature_shift;
     slot_count = 2 * mode_shift;
@@ -66,33 +70,17 @@ struct LaplaceSweeps::Programs : Roles {
     if (!is_quadratic || pulls_mode) mode_sweep.emplace(mode_program, slot_count);
   }
 
-  // The diagonal comes first, and is complete: an entry that no term touches reads a slot that stays zero.
-  void find_pattern(const std::vector<HessianEntry>& found, Slot input_count, Slot zero) {
+  void find_profiled_entries() {
     const int size = static_cast<int>(random.size());
-    std::vector<int> position(input_count);
-    for (int i = 0; i < size; i++) entries.push_back({position[random[i]] = i, i});
-    hessian.assign(size, zero);
-    for (const auto [row, column, slot] : found) {
-      if (row == column) {
-        hessian[position[row]] = slot;
-      } else {
-        entries.push_back({position[row], position[column]});
-        hessian.push_back(slot);
-      }
-    }
-    pattern = std::make_shared<FactorPattern>(size, entries);
-
     std::vector<char> is_profiled(size);
     for (const int i : profiled) is_profiled[i] = 1;
     for (std::size_t k = 0; !profiled.empty() && k < entries.size(); k++)
       if (is_profiled[entries[k].row] || is_profiled[entries[k].column]) profiled_entries.push_back(k);
   }
 
-  std::vector<Slot> given, gradient, hessian;
-  std::vector<MatrixEntry> entries;
+  std::vector<Slot> given, gradient;
   std::vector<std::size_t> profiled_entries;
   Slot objective, broken_guards, curvature_shift, mode_shift, slot_count;
-  std::shared_ptr<const FactorPattern> pattern;
   bool is_quadratic;
   Program mode_program;
   std::optional<Executable> setup, gradient_sweep, hessian_sweep, curvature_sweep, mode_sweep;
@@ -101,7 +89,7 @@ struct LaplaceSweeps::Programs : Roles {
 LaplaceSweeps::LaplaceSweeps(Roles roles, std::shared_ptr<const Tape> tape)
     : tape_(std::move(tape)),
       programs_(std::make_shared<Programs>(std::move(roles), *tape_)),
-      factor_(programs_->pattern),
+      factor_(programs_->pattern, programs_->border),
       hessian_(programs_->hessian.size()) {
   const Programs& p = *programs_;
   for (const auto* sweep : {&p.mode_sweep, &p.curvature_sweep, &p.hessian_sweep, &p.gradient_sweep, &p.setup})

@@ -57,7 +57,7 @@ class LaplaceSweeps {
   Vector pull_back_hessian(double in_value, const Vector& in_mode, std::span<const double> in_hessian);
   Matrix mixed_hessian() const;  // dg/dtheta
   Matrix mode_slopes() const;    // du/dtheta
-  // H's nonzeros, each in one triangle. The diagonal comes first.
+  // H's nonzeros, each in one triangle. The diagonal comes first, and the border, if there is one, last.
   const std::vector<MatrixEntry>& hessian_entries() const;
   const std::vector<double>& hessian_values() const { return hessian_; }
 

@@ -4,8 +4,7 @@
 #include <map>
 
 #include "core/graph/block_operator.hpp"
-#include "core/linalg/factor_pattern.hpp"
-#include "core/program/derive.hpp"
+#include "core/objective/hessian_layout.hpp"
 #include "core/record/conform.hpp"
 #include "core/run/executable.hpp"
 
@@ -126,22 +125,18 @@ Workload workload(const Problem& problem) {
   result.gradient_cost = cost_of(first.program, first.slot_count);
   if (!integrates) return result;
 
-  const Derivatives second = differentiate(parts, Order::hessian);
+  const Derivatives second = differentiate(parts, Order::hessian, WideSums::keep);
   result.hessian_cost = cost_of(second.program, second.slot_count);
-  const auto position = [&](Slot input) {
-    return static_cast<int>(std::ranges::lower_bound(random, input) - random.begin());
-  };
-  std::vector<MatrixEntry> entries;
-  result.row_sizes.assign(random.size(), 1);
-  for (const auto [row, column, slot] : second.hessian) {
-    if (row == column) continue;
-    const MatrixEntry entry = entries.emplace_back(MatrixEntry{position(row), position(column)});
-    result.row_sizes[entry.row]++;
-    result.row_sizes[entry.column]++;
+  const HessianLayout layout(second.hessian, parts, random, 0);
+  result.row_sizes.resize(random.size());
+  for (const auto [row, column] : std::span(layout.entries).first(layout.pattern->entry_positions.size())) {
+    result.row_sizes[row]++;
+    result.row_sizes[column] += row != column;
   }
-  const FactorPattern pattern(static_cast<int>(random.size()), entries);
-  result.factor_size = pattern.rows.size();
-  result.factor_cost = 0.4 * pattern.cost + 4.0 * static_cast<double>(random.size());
+  result.wide_sums = layout.border ? layout.border->width / 2 : 0;
+  result.factor_size = layout.pattern->rows.size();
+  result.factor_cost =
+      0.4 * layout.pattern->cost + 4.0 * static_cast<double>(random.size() + result.wide_sums * result.factor_size);
   return result;
 }
 

@@ -23,6 +23,7 @@ struct Workload {
   // Of the Hessian in the random effects: the nonzeros in each row, and in its factor.
   std::vector<int> row_sizes;
   std::size_t factor_size = 0;
+  int wide_sums = 0;  // which are kept apart from those
 };
 
 Workload workload(const Problem& problem);

@@ -72,7 +72,7 @@ Program reverse(const Program& program, Slot shift, const std::vector<Slot>& see
   return prune(result, SlotSet(2 * shift, shifted(wanted, shift)));
 }
 
-Derivatives differentiate(const Cut& cut, Order order) {
+Derivatives differentiate(const Cut& cut, Order order, WideSums wide_sums) {
   Derivatives result{cut.main, cut.slot_count(), {}, 2 * cut.slot_count()};
   std::erase_if(result.program.schedule, [&](const Step& step) {
     return step.batch != Step::of_calls && cut.main.batches[step.batch].out[0][0] == cut.output(0);
@@ -86,7 +86,7 @@ Derivatives differentiate(const Cut& cut, Order order) {
     backward.batches[i] = gradient_batch(cut, backward.batches[i], order == Order::hessian ? &local[i] : nullptr);
   if (order == Order::hessian) {
     const Colouring colouring(cut);
-    auto hessian = push_edges(cut, local, colouring.cost(backward), backward, result.slot_count);
+    auto hessian = push_edges(cut, local, wide_sums, colouring.cost(backward), backward, result.slot_count);
     if (!hessian) return colouring.with_hessian(differentiate(cut, Order::gradient));
     result.hessian = std::move(*hessian);
   }

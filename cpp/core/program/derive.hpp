@@ -12,8 +12,12 @@ namespace tmbpy {
 // Call::reverse.
 Program reverse(const Program& program, Slot shift, const std::vector<Slot>& seeded, const std::vector<Slot>& wanted);
 
+// A sum over many inputs would make the Hessian dense. It can instead add two variables, itself and its Lagrange
+// multiplier, which are numbered from the cut's slot count. The Hessian is then the Schur complement onto the inputs.
+enum class WideSums { eliminate, keep };
+
 struct HessianEntry {
-  Slot row, column;  // inputs, with row >= column
+  Slot row, column;  // inputs or such variables, with row >= column
   Slot slot;
 };
 
@@ -28,6 +32,6 @@ struct Derivatives {
 enum class Order { gradient, hessian };
 
 // The Hessian needs a cut whose varying calls are expanded.
-Derivatives differentiate(const Cut& cut, Order order);
+Derivatives differentiate(const Cut& cut, Order order, WideSums wide_sums = WideSums::eliminate);
 
 }  // namespace tmbpy

@@ -64,13 +64,19 @@ std::size_t product_limit() {
   return std::min<std::size_t>(static_cast<std::size_t>(memory_limit() / 200), 200'000'000);
 }
 
+// A dense Hessian of fewer rows than this costs less than its low-rank form.
+constexpr std::size_t narrowest_kept_sum = 100;
+constexpr int most_kept_sums = 32;
+
 class EdgePusher {
  public:
-  EdgePusher(const Cut& cut, Slot& slot_count)
+  EdgePusher(const Cut& cut, WideSums wide_sums, Slot& slot_count)
       : cut_(cut),
+        next_variable_(cut.slot_count()),
+        last_variable_(next_variable_ + (wide_sums == WideSums::keep ? 2 * most_kept_sums : 0)),
         slot_count_(slot_count),
         unused_(slot_count++),
-        weights_(cut.slot_count(), unused_),
+        weights_(last_variable_, unused_),
         slopes_(cut.slot_count(), unused_) {}
 
   void add_local(int batch, int lanes, const LocalDerivative& derivative, bool second) {
@@ -98,13 +104,17 @@ class EdgePusher {
         eliminate_linear(call);
         value += call.block->result_size - 1;
       } else if (const auto& weights = weights_.take(*value, slot_count_); !weights.empty()) {
-        push(*value, weights, slopes_.take(*value, slot_count_));
+        const Row& slopes = slopes_.take(*value, slot_count_);
+        is_wide_sum(*value, weights, slopes) ? keep(*value, weights, slopes) : push(*value, weights, slopes);
       }
       if (static_cast<double>(products_.size()) > budget) return {};
     }
 
     std::vector<HessianEntry> hessian;
     for (Slot row = 0; row < cut_.input_count; row++)
+      for (const auto& entry : weights_.take(row, slot_count_))
+        hessian.push_back({std::max(row, entry.column), std::min(row, entry.column), entry.slot});
+    for (Slot row = cut_.slot_count(); row < next_variable_; row++)
       for (const auto& entry : weights_.take(row, slot_count_)) hessian.push_back({row, entry.column, entry.slot});
     return hessian;
   }
@@ -137,7 +147,8 @@ class EdgePusher {
   };
 
   int add_weight(Slot a, Slot b, int level) {
-    return cut_.rank[a] >= cut_.rank[b] ? weights_.add(a, b, level) : weights_.add(b, a, level);
+    const auto rank = [&](Slot slot) { return slot < cut_.slot_count() ? cut_.rank[slot] : slot - last_variable_; };
+    return rank(a) >= rank(b) ? weights_.add(a, b, level) : weights_.add(b, a, level);
   }
 
   void add_product(int target, Slot left, Slot right, int level, bool doubled) {
@@ -193,6 +204,21 @@ class EdgePusher {
           add_product(add_weight(x + k, x + j, ready + 1), results + k + j * columns, one, ready, false);
   }
 
+  bool is_wide_sum(Slot value, const Row& weights, const Row& slopes) const {
+    return next_variable_ < last_variable_ && slopes.size() >= narrowest_kept_sum &&
+           (weights.size() >= narrowest_kept_sum ||
+            std::ranges::count(weights, value, &PendingTerms::Entry::column) > 0);
+  }
+
+  // The value's weights pass to a free variable, which a multiplier ties to what the value is a function of.
+  void keep(Slot value, const Row& weights, const Row& slopes) {
+    const Slot one = add_constants({1, -1}), multiplier = next_variable_++, free = next_variable_++;
+    for (const auto [partner, weight, level] : weights)
+      add_product(add_weight(partner == value ? free : partner, free, level + 1), weight, one, level, false);
+    for (const auto& slope : slopes) add_product(add_weight(slope.column, multiplier, 1), slope.slot, one, 0, false);
+    add_product(add_weight(free, multiplier, 1), one + 1, one, 0, false);
+  }
+
   void push(Slot value, const Row& weights, const Row& slopes) {
     check_room((weights.size() + slopes.size() / 2 + 1) * slopes.size());
     for (std::size_t i = 0; i < slopes.size(); i++) {
@@ -214,7 +240,7 @@ class EdgePusher {
     if (products_.size() + more <= limit_) return;
     throw Error(Error::Kind::too_large,
                 "the Hessian in the random effects needs more than " + std::to_string(limit_) +
-                    " products. The usual cause is a sum or a recursion over many of them inside a nonlinear function");
+                    " products. The usual cause is a recursion that builds states from many of them");
   }
 
   void emit_products(Program& program) const {
@@ -256,6 +282,7 @@ class EdgePusher {
   }
 
   const Cut& cut_;
+  Slot next_variable_, last_variable_;
   Slot& slot_count_;
   Slot unused_;
   PendingTerms weights_, slopes_;
@@ -270,8 +297,9 @@ class EdgePusher {
 }  // namespace
 
 std::optional<std::vector<HessianEntry>> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local,
-                                                    double budget, Program& backward, Slot& slot_count) {
-  EdgePusher pusher(cut, slot_count);
+                                                    WideSums wide_sums, double budget, Program& backward,
+                                                    Slot& slot_count) {
+  EdgePusher pusher(cut, wide_sums, slot_count);
   for (int batch = 0; batch < static_cast<int>(local.size()); batch++) {
     const int lanes = backward.batches[batch].lanes;
     for (const auto& derivative : local[batch].first) pusher.add_local(batch, lanes, derivative, false);

@@ -25,6 +25,7 @@ struct LocalDerivatives {
 // Gives the batches of `backward` outputs for their `local` derivatives, and appends the products to it.
 // Gives up once there are more products than `budget`.
 std::optional<std::vector<HessianEntry>> push_edges(const Cut& cut, const std::vector<LocalDerivatives>& local,
-                                                    double budget, Program& backward, Slot& slot_count);
+                                                    WideSums wide_sums, double budget, Program& backward,
+                                                    Slot& slot_count);
 
 }  // namespace tmbpy

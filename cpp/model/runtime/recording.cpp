@@ -78,6 +78,10 @@ bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool
 
 }  // namespace
 
+void make_room(std::size_t operations) {
+  require(current_host().make_room(current_host().self, static_cast<std::int64_t>(operations)));
+}
+
 void start_recording(std::size_t stop) {
   the_atomic();
   CppAD::Independent(recording.emplace().anchor, stop, /*record_compare=*/false);

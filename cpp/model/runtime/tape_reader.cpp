@@ -55,6 +55,7 @@ class Reader {
 
   SentTape read() {
     if (tape_.atomic_name_vec_size() > 1) translate(atom_graph_op);
+    make_room(tape_.constant_vec_size() + tape_.operator_vec_size());
     // CppAD numbers its nodes from 1: independent variables, constants, then the results of operations.
     nodes_.reserve(1 + tape_.n_variable_ind_get() + tape_.constant_vec_size() + tape_.operator_vec_size());
     nodes_.assign(1 + tape_.n_variable_ind_get(), -1);

@@ -40,10 +40,14 @@ inline constexpr tmbpy::model::NoOperand abort_op_index_, op_vec_;
 
 namespace tmbpy::model {
 
+// The same check watches the tape grow, so that one too long for the machine is refused.
+void make_room(std::size_t operations);
+
 template <class Index, class Operations>
 [[gnu::always_inline]] inline void stop_if_due(const Index& index, const Operations& operations) {
   if constexpr (std::is_integral_v<Index> && !std::is_same_v<Operations, NoOperand>) {
     if (index != 0 && operations.size() > index) fail("");
+    if (operations.size() % (1 << 22) == (1 << 22) - 1) make_room(operations.size());
   }
 }
 

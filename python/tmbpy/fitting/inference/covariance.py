@@ -39,11 +39,17 @@ def covariance(solution: Solution, names: Iterable[str] | None) -> pd.DataFrame:
     return pd.DataFrame(matrix, list(chosen), list(chosen), copy=False)
 
 
-def inner_hessian(laplace: _core.Laplace, par: Array) -> scipy.sparse.coo_array:
+def inner_hessian(laplace: _core.Laplace, par: Array, size: int) -> scipy.sparse.coo_array:
     values, rows, columns = laplace.inner_hessian(par)
     off = rows != columns
     places = np.append(rows, columns[off]), np.append(columns, rows[off])
-    return scipy.sparse.coo_array((np.append(values, values[off]), places))
+    bordered = scipy.sparse.coo_array((np.append(values, values[off]), places))
+    if bordered.shape[0] == size:
+        return bordered
+    # Sums over many random effects come as extra rows, and the Hessian is the Schur complement of those.
+    whole = bordered.tocsr()
+    side, corner = whole[size:, :size], whole[size:, size:].toarray()
+    return scipy.sparse.coo_array(whole[:size, :size] - side.T @ scipy.sparse.csr_array(np.linalg.inv(corner)) @ side)
 
 
 def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
@@ -53,7 +59,7 @@ def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
     laplace = solution.laplace()
     if not (laplace and solution.conditional):
         return scipy.sparse.csc_array(outer)
-    inner, mixed = inner_hessian(laplace, solution.par), laplace.mixed_hessian(solution.par)
+    inner, mixed = inner_hessian(laplace, solution.par, problem.random.size), laplace.mixed_hessian(solution.par)
     outer = outer - mixed.T @ solution.conditional.slopes
     # The parameters' order, without the gaps that updatable data leave.
     free = np.union1d(problem.fixed, problem.random)
