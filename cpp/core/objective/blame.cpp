@@ -1,5 +1,7 @@
 #include "core/objective/blame.hpp"
 
+#include <utility>
+
 #include "core/graph/interpreter.hpp"
 #include "core/objective/dependence.hpp"
 #include "core/record/conform.hpp"

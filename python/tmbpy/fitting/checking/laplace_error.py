@@ -94,7 +94,7 @@ class _Sampler:
     def __init__(self, problem: Problem, laplace: _core.Laplace, point: Array, generator: np.random.Generator) -> None:
         self._problem, self._point, self._generator = problem, point, generator
         par = point[problem.fixed]
-        self._factor, self._hessian = laplace.precision(par), inner_hessian(laplace, par).tocsr()
+        self._factor, self._hessian = laplace.precision(par), inner_hessian(laplace, par, problem.random.size).tocsr()
         self._blocks = _core.Blocks(problem.native)
         self._owners = self._blocks.of_effects
         self._sizes = np.bincount(self._owners)
