@@ -7,7 +7,6 @@ With parameters drawn from the prior, the truth's rank among the posterior draws
 
 import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import scipy.stats
@@ -15,7 +14,6 @@ import scipy.stats
 import tmbpy
 from tmbpy.priors import HalfStudentT, Normal
 
-TEMPLATE = Path(__file__).parent / "templates" / "random_intercepts.cpp"
 PRIORS = {"beta": Normal(0, 1), "log_sigma": Normal(0, 0.5), "log_tau": HalfStudentT(4, 1, on="exp")}
 SUBJECTS, KEPT, BINS = 10, 99, 10
 
@@ -28,7 +26,7 @@ def ranks(replicate: int, laplace: bool) -> dict[str, int]:
     y = rng.normal(truth["beta"][0] + truth["beta"][1] * x + truth["a"][subject], np.exp(truth["log_sigma"]))
     options = {"chains": 1, "draws": KEPT, "thin": 10, "seed": replicate, "laplace": laplace}
     with warnings.catch_warnings(action="ignore", category=tmbpy.ConvergenceWarning):  # no run is dropped
-        draws = tmbpy.sample(TEMPLATE, {"y": y, "x": x, "subject": subject}, priors=PRIORS, **options).draws
+        draws = tmbpy.sample("random_intercepts", {"y": y, "x": x, "subject": subject}, priors=PRIORS, **options).draws
     return {name: int(np.ravel((draws[name][0] < value).sum(axis=0))[0]) for name, value in truth.items()}
 
 

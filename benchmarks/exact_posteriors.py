@@ -17,7 +17,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 import tmbpy
-from tmbpy.priors import HalfCauchy, HalfStudentT, InverseGamma, Normal
+from tmbpy.priors import HalfCauchy, HalfStudentT, InverseGamma
 
 HERE = Path(__file__).parent
 SCHOOLS = {"y": np.array([28.0, 8, -3, 7, -1, 1, 18, 12]) - 8.75, "se": np.array([15.0, 10, 16, 11, 9, 11, 10, 18])}
@@ -30,7 +30,7 @@ def reference(name: str) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Case:
-    model: Path | str
+    model: str
     data: Any
     priors: dict[str, tmbpy.priors.Prior]
     exact: dict[str, dict[str, float]]  # by quantity: moments, quantiles, and the reference's own error
@@ -60,17 +60,14 @@ def _errors(draws: np.ndarray, exact: dict[str, float]) -> Iterator[tuple[str, f
 
 def cases() -> dict[str, Case]:
     found = {}
-    frame = reference("variance_priors_model2_data").assign(subject=lambda rows: rows["subject"] - 1)
-    nuisance = {"beta": Normal(0, 100), "log_sigma": InverseGamma(0.01, 0.01, on="exp_square")}
-    for name, template, data, others in [
-        ("schools", "eight_schools", SCHOOLS, {}),
-        ("model2", "random_intercepts", frame, nuisance),
+    for name, model, data in [
+        ("schools", "eight_schools", SCHOOLS),
+        ("model2", "random_intercepts", reference("variance_priors_model2_data")),
     ]:
         for row in reference(f"variance_priors_{name}_exact").to_dict("records"):
             shape = row["a_or_nu"], row["b_or_s"]
             prior = InverseGamma(*shape, on="exp_square") if row["family"] == "IG" else HalfStudentT(*shape, on="exp")
-            model = HERE / "templates" / f"{template}.cpp"
-            found[f"{name} P-{row['prior']}"] = Case(model, data, others | {"log_tau": prior}, {"tau": row})
+            found[f"{name} P-{row['prior']}"] = Case(model, data, {"log_tau": prior}, {"tau": row})
 
     oracle = reference("fluctuating_selection_oracle").rename(columns={"value": "mean", "se_or_sd": "sd"})
     for name, priors in {"prior1": {"log_sigma_theta": HalfCauchy(10, on="exp")}, "prior2": {}}.items():

@@ -2,6 +2,8 @@
 #pragma once
 #include <TMB.hpp>
 
+#include "priors.hpp"
+
 template <class Type>
 struct Broods {
   vector<int> time;  // in years from the first; a year without broods keeps its place
@@ -82,11 +84,6 @@ struct Guess {
 };
 
 // The paper's priors, as densities of the parameters that are sampled.
-template <class Type>
-Type mean_prior(Type mu) {
-  return dnorm(mu, Type(0), Type(100), true);
-}
-
 template <class Type>
 Type autocorrelation_prior(Type phi) {  // on atanh(phi)
   return dnorm(phi, Type(0), Type(0.5), true) + log(1 - phi * phi);

@@ -4,11 +4,6 @@
 
 #include "broods.hpp"
 
-template <class Type>
-Type half_cauchy_prior(Type log_sigma) {  // on log(sigma), for a half-Cauchy(0, 10) on sigma
-  return dt(exp(log_sigma) / 10, Type(1), true) + log(2.0 / 10) + log_sigma;
-}
-
 // A state that is switched on, of unit variance.
 template <class Type>
 struct State {

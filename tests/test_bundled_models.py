@@ -6,6 +6,7 @@ import scipy.stats
 
 import tmbpy
 from exact_posteriors import reference
+from tmbpy.studies.fluctuating_selection import Broods
 
 ORACLE = reference("fluctuating_selection_oracle").set_index(["data", "method", "quantity"]).sort_index()
 SIMULATED = reference("fluctuating_selection_simulated")
@@ -20,7 +21,7 @@ SIMULATED = reference("fluctuating_selection_simulated")
     ],
 )
 def test_fits_equal_the_oracles(model, name, switches):
-    fit = tmbpy.fit(model, {**reference(f"fluctuating_selection_{name}"), **switches})
+    fit = tmbpy.fit(model, {**(Broods.read().table if name == "var1" else SIMULATED), **switches})
     expected = ORACLE.loc[name, "mle"]
     assert fit.nll == pytest.approx(expected.loc["nll_laplace", "value"], abs=1e-5)
     for quantity, row in expected.drop(["nll_laplace", "nll_exact"]).iterrows():
@@ -111,3 +112,10 @@ def test_the_var_models_prior_is_the_papers():
             problem.native.log_prior(point) - stated - np.linalg.slogdet(linear.slopes[rows][:, problem.fixed])[1]
         )
     np.testing.assert_allclose(gaps, 0, atol=1e-10)
+
+
+def test_a_fit_that_ends_on_a_spurious_spike_is_returned_with_its_verdict():
+    """Without a varying height, a year's optimum and width trade off until two inner modes merge."""
+    with pytest.warns(tmbpy.ConvergenceWarning):
+        fit = tmbpy.fit("fluctuating_selection_var", {**Broods.read().table, "vary_alpha": 0, "vary_omega": 1})
+    assert not fit.converged

@@ -1,6 +1,6 @@
 """Template Model Builder for Python: fit and sample C++ likelihood templates."""
 
-from tmbpy import priors, simulators
+from tmbpy import plots, priors, simulation, simulators
 from tmbpy.comparison import Comparison, compare
 from tmbpy.errors import (
     CompileError,
@@ -33,7 +33,9 @@ __all__ = [
     "compare",
     "compile",
     "fit",
+    "plots",
     "priors",
     "sample",
+    "simulation",
     "simulators",
 ]

@@ -3,7 +3,13 @@
 import importlib
 from typing import Any
 
-_EXTRAS = {"arviz_base": "arviz", "matplotlib": "plots", "cmdstanpy": "stan"}
+_EXTRAS = {
+    "arviz_base": "arviz",
+    "matplotlib": "plots",
+    "cmdstanpy": "stan",
+    "jinja2": "studies",
+    "distributed": "dask",
+}
 
 
 def require(module: str, feature: str) -> Any:

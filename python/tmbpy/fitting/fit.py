@@ -77,9 +77,12 @@ class Fit:
         self._point = objective.complete(point.x)
         conditional = objective.conditional(point.x) if isinstance(objective, _core.Laplace) else None
         quantities = _core.linearise(problem.native, self._point, conditional)
+        mode_is_lost = conditional is None and problem.random.size > 0  # the verdict says so
         self._columns = {
             "estimate": quantities.values.copy(),
-            "std_error": uncertainty.standard_errors(curvature, quantities),
+            "std_error": quantities.values * np.nan
+            if mode_is_lost
+            else uncertainty.standard_errors(curvature, quantities),
         }
         #: By name and in their own shapes: fixed effects, random effects and ADREPORTs.
         self.estimates = problem.split(self._columns["estimate"].copy())

@@ -1,12 +1,12 @@
 """The sampler's settings, checked once."""
 
 import os
-import sys
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, TypeAlias, get_args
 
 from tmbpy.errors import InputError
+from tmbpy.progress import is_watched
 
 Engine: TypeAlias = Literal["native", "stan"]
 Metric: TypeAlias = Literal["auto", "diag"]
@@ -52,6 +52,4 @@ class Settings:
     @property
     def shows_progress(self) -> bool:
         """By default, only where a person is watching."""
-        if self.progress is None:
-            return bool(sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
-        return self.progress
+        return is_watched() if self.progress is None else self.progress

@@ -1,0 +1,82 @@
+"""What a task's results depend on, as far as that can be seen without running it."""
+
+import dataclasses
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Iterator, Mapping
+from numbers import Number
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tmbpy.simulation.replicate import Task
+
+
+def fingerprint(task: Task) -> dict[str, str]:
+    """By the user's names: the task's code and arguments, and the values and same-module functions that it names."""
+    parts: dict[str, str] = {}
+    while isinstance(task, functools.partial):
+        parts |= {f"argument {number + 1}": _describe(value) for number, value in enumerate(task.args)}
+        parts |= {name: _describe(value) for name, value in task.keywords.items()}
+        task = task.func
+    if not isinstance(task, FunctionType):
+        owner = getattr(task, "__self__", task)
+        parts |= {name: _describe(value) for name, value in getattr(owner, "__dict__", {}).items()}
+        task = getattr(task, "__func__", type(task).__call__)
+    if isinstance(task, FunctionType):
+        parts["the task"] = task.__qualname__
+        _add_function(task, parts)
+    return parts
+
+
+def _add_function(function: FunctionType, parts: dict[str, str]) -> None:
+    label = f"the code of {function.__qualname__}"
+    if label in parts:
+        return
+    codes = list(_with_nested(function.__code__))
+    constants = [[item for item in code.co_consts if not isinstance(item, CodeType)] for code in codes]
+    steps = [(code.co_code, code.co_names) for code in codes]
+    parts[label] = _digest(_describe([steps, constants, function.__defaults__, function.__kwdefaults__]).encode())
+    scope = function.__globals__
+    named = {name: scope[name] for code in codes for name in code.co_names if name in scope}
+    for name, value in {**named, **inspect.getclosurevars(function).nonlocals}.items():
+        if isinstance(value, FunctionType) and value.__module__ == function.__module__:
+            _add_function(value, parts)
+        elif not (inspect.ismodule(value) or callable(value) or name.startswith("__")):
+            parts[f"{name} in {function.__qualname__}"] = _describe(value)
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)
+
+
+def _describe(value: Any) -> str:
+    """Text that is the same in every process, and readable where the value is small."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if value is None or isinstance(value, Number | str | bytes | range | os.PathLike):
+        text = repr(value)
+    elif isinstance(value, pd.DataFrame | pd.Series):
+        text = _describe(value.to_dict())
+    elif isinstance(value, Mapping):
+        text = ", ".join(sorted(f"{_describe(name)}: {_describe(item)}" for name, item in value.items())).join("{}")
+    elif isinstance(value, set | frozenset):
+        text = ", ".join(sorted(map(_describe, value))).join("{}")
+    elif isinstance(value, list | tuple):
+        text = ", ".join(map(_describe, value)).join("[]")
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        text = type(value).__name__ + _describe({f.name: getattr(value, f.name) for f in dataclasses.fields(value)})
+    else:
+        text = getattr(value, "__qualname__", type(value).__qualname__)
+    return text if len(text) <= 200 else _digest(text.encode())
+
+
+def _digest(content: bytes) -> str:
+    return f"#{hashlib.sha256(content).hexdigest()[:16]}"
