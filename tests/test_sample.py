@@ -241,3 +241,12 @@ def test_the_exact_map_has_exact_gradients(template):
         _, statistics = tmbpy._core.Chain(target.objective, whitening, target.mode, options, [1]).advance(60)
         assert statistics["acceptance_rate"].mean() > 0.995
         assert statistics["step_size"][0] > 0.03
+
+
+@allow_trouble
+@pytest.mark.parametrize("metric", ["auto", "diag"])
+def test_no_chain_starts_beyond_the_wall_of_a_plateau(metric):
+    """Under this prior the curvature at the mode suggests starts such as tau = 1e10, where a chain sticks."""
+    data, priors = tmbpy.simulators.eight_schools(seed=1), CASES["schools P-2"].priors
+    options = {"priors": priors, "metric": metric, "chains": 60, "warmup": 250, "draws": 20, "seed": 1}
+    assert tmbpy.sample("eight_schools", data, **options).draws["tau"].max() < 100

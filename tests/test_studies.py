@@ -51,6 +51,8 @@ def test_the_comparison_with_the_exact_values_passes_a_right_study_and_fails_a_w
     rows = pd.DataFrame(fits).assign(model=1, n=8, tau=10.0)
     assert not exact_values.is_miss(exact_values.against_exact(rows)).any()
     assert exact_values.is_miss(exact_values.against_exact(rows.assign(prior=1))).all()
+    rows.loc[0, ["estimate", "estimate_mcmc_error", "upper", "length_mcmc_error"]] = 1e9  # a chain that ran away
+    assert exact_values.is_miss(exact_values.against_exact(rows)).sum() == 3
 
 
 def test_a_verdict_allows_for_monte_carlo_error():

@@ -50,6 +50,7 @@ class Target:
         root = np.asarray(scipy.linalg.rq(optimum.curvature.axes)[0], float)
         if isinstance(marginal, _core.Laplace):
             marginal.anchor_at(self.mode, predicts=True)
+        self._marginal, self._lowest = marginal.clone(), optimum.point.value
         if self.marginalises:
             self.objective = marginal
         fixed_map = _core.FixedMap(optimum.point.x, root, marginal)
@@ -66,11 +67,19 @@ class Target:
                 noise = reach * rng.normal(size=len(self.sampled))
                 noise[: len(self.problem.fixed)] *= 2
                 start = self.whitenings[0].apply(noise)
+                if self._is_far_out(start, noise[: len(self.problem.fixed)]):
+                    continue
             else:
                 start = self.problem.native.start[self.sampled] + reach * rng.uniform(-2, 2, len(self.sampled))
             if Function(self.objective)(start):
                 return start
         raise self._start_error("at or near the start values")
+
+    def _is_far_out(self, start: Array, noise: Array) -> bool:
+        """Whether the marginal has fallen much further than a Gaussian would. The curvature on a plateau, as under a
+        vague prior for a variance, says nothing of the walls around it, and a chain that starts beyond them sticks."""
+        fixed = start if self.marginalises else start[self.problem.fixed]
+        return bool(self._marginal.value(fixed) - self._lowest > noise @ noise + 10)
 
     def given_starts(self, init: Named | Sequence[Named], chains: int) -> list[Array]:
         """What a start leaves out takes its usual start value."""

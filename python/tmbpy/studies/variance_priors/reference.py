@@ -62,9 +62,13 @@ def _scored(cells: pd.DataFrame, other: str, other_replicates: int) -> pd.DataFr
 
 
 def _mcmc_errors(rows: pd.DataFrame) -> pd.DataFrame:
-    variance, squared_error = rows["estimate_mcmc_error"] ** 2, (rows["estimate"] - rows["truth"]) ** 2
+    """A fit's error is capped at that of about six effective draws, or a runaway chain would excuse itself."""
+    rows = rows.merge(read("exact")[[*CELL, "length"]], on=CELL)
+    variance = rows["estimate_mcmc_error"].clip(upper=0.1 * rows["length"]) ** 2
+    of_length = rows["length_mcmc_error"].clip(upper=0.4 * rows["length"]) ** 2
+    squared_error = (rows["estimate"] - rows["truth"]) ** 2
     terms = rows[CELL].assign(
-        bias=variance, rmse=variance * squared_error, length=rows["length_mcmc_error"] ** 2, mse=squared_error
+        bias=variance, rmse=variance * squared_error, length=of_length, mse=squared_error
     )
     cells = terms.groupby(CELL)
     means = cells.mean()

@@ -96,6 +96,8 @@ def reml(rng: np.random.Generator, model: int, n: int, tau: float) -> Row:
         free = tmbpy.fit(template, inputs, random=random)
     zero = tmbpy.fit(template, inputs, {"log_tau": -50}, random=random, map={"log_tau": -1})
     at_zero = zero.nll <= free.nll + 1e-9
-    if not (best := zero if at_zero else free).converged:
+    best = zero if at_zero else free
+    # Just above zero the likelihood is too flat for a standard error, and so for `converged`, but the estimate stands.
+    if not (best.converged or np.abs(best.gradient).max() < 1e-5):
         raise tmbpy.TmbpyError(f"REML has not converged: {best.diagnosis}")
     return {"estimate": 0.0 if at_zero else free.estimates["tau"], "cpu_seconds": time.process_time() - began}
