@@ -67,9 +67,7 @@ def _mcmc_errors(rows: pd.DataFrame) -> pd.DataFrame:
     variance = rows["estimate_mcmc_error"].clip(upper=0.1 * rows["length"]) ** 2
     of_length = rows["length_mcmc_error"].clip(upper=0.4 * rows["length"]) ** 2
     squared_error = (rows["estimate"] - rows["truth"]) ** 2
-    terms = rows[CELL].assign(
-        bias=variance, rmse=variance * squared_error, length=of_length, mse=squared_error
-    )
+    terms = rows[CELL].assign(bias=variance, rmse=variance * squared_error, length=of_length, mse=squared_error)
     cells = terms.groupby(CELL)
     means = cells.mean()
     means["rmse"] /= means.pop("mse")  # the delta method

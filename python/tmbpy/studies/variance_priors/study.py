@@ -73,7 +73,7 @@ def _explained(
     replicates: Mapping[int, int],
     samplers: Mapping[int, Mapping[str, Any]],
 ) -> pd.DataFrame:
-    """The cells that miss. Sampling their data sets again, with no funnel, tells the sampler's fault from chance."""
+    """The cells that miss. Sampling their data sets again, with no funnel, shows whether the sampler is at fault."""
     misses, again = cells[reference.is_miss(cells)], []
     for model, n, tau, prior in misses[[*SCENARIO, "prior"]].drop_duplicates().itertuples(index=False):
         sampler = {**_SECOND_OPINION, "draws": 2 * samplers[model]["draws"]}
@@ -84,7 +84,7 @@ def _explained(
     second = reference.against_exact(pd.concat(again, ignore_index=True))
     misses = misses.merge(second[[*CELL, "measure", "ours", "z"]], on=[*CELL, "measure"], suffixes=("", "_again"))
     misses = misses.merge(tables.diagnostics(rows)[[*CELL, "min_ess", "max_r_hat", "max_divergences"]], on=CELL)
-    causes = {True: "the first sampler: the second one does not miss", False: "these data sets: both samplers miss"}
+    causes = {True: "the first sampler, since the second does not miss", False: "not the sampler, since both miss"}
     return misses.assign(cause=(misses["z_again"].abs() <= LIMIT).map(causes))
 
 
@@ -102,7 +102,7 @@ def _add_references(report: Report, cells: pd.DataFrame, published: pd.DataFrame
     if len(misses):
         caption = (
             "The cells that miss. Their data sets were sampled again with the random effects integrated out, which is "
-            "exact here and has no funnel. If that misses too, the cause is an extreme data set: the errors are skewed."
+            "exact here and has no funnel. If that misses too, look in fits.csv for an extreme data set."
         )
         report.table("misses", caption, misses, misses.drop(columns=["replicates", "se100", "mcmc_error"]))
     else:
