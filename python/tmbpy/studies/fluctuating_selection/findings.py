@@ -165,7 +165,10 @@ def _figure1(errors: pd.DataFrame, replicates: "pd.Series[int]") -> Iterator[Cla
     yield claim(
         "Figure 1: for phi_theta the MLE and Prior2 are alike, and some errors reach 0.4.",
         above("25% above the gap in their mean errors", 0.25, gap),
-        Check(bool(largest >= 0.35) if len(phi) >= FEWEST_REPLICATES else None, f"largest error {largest:.2f}"),
+        Check(
+            bool(largest >= 0.35) if len(phi) >= FEWEST_REPLICATES else None,
+            f"largest error {largest:.2f}, for 0.35 or more",
+        ),
     )
     yield claim(
         "Figure 1: no method wins for log sigma_theta.",
@@ -183,7 +186,7 @@ def _efficiency(results: Replicates) -> Iterator[Claim]:
         (above(f"setting {s}: median of full / Laplace", lead[s], 1) for s in (1, 2, 3)),
     )
     yield claim(
-        "Its lead is clearest in setting 1.",
+        "Full sampling does best against Laplace sampling in setting 1.",
         (above(f"full / Laplace, setting 1 above {s}", lead[1], lead[s]) for s in (2, 3)),
     )
     yield claim("Laplace sampling is ahead in setting 4.", above("1 above the median of full / Laplace", 1, lead[4]))
