@@ -1,6 +1,6 @@
 """Template Model Builder for Python: fit and sample C++ likelihood templates."""
 
-from tmbpy import priors, simulators
+from tmbpy import plots, priors, simulation, simulators
 from tmbpy.comparison import Comparison, compare
 from tmbpy.errors import (
     CompileError,
@@ -40,8 +40,10 @@ __all__ = [
     "compare",
     "compile",
     "fit",
+    "plots",
     "priors",
     "read_r",
     "sample",
+    "simulation",
     "simulators",
 ]

@@ -86,9 +86,13 @@ class Fit:
         self.gradient: Array = point.gradient.copy()
         self.cov = uncertainty.covariance(curvature)
 
+        mode_is_lost = solution.conditional is None and problem.random.size > 0  # the verdict says so
+        estimates = solution.quantities.values.copy()
         self._columns = {
-            "estimate": solution.quantities.values.copy(),
-            "std_error": uncertainty.standard_errors(curvature, solution.quantities),
+            "estimate": estimates,
+            "std_error": estimates * np.nan
+            if mode_is_lost
+            else uncertainty.standard_errors(curvature, solution.quantities),
         }
         #: By name and in their own shapes: fixed effects, random effects and ADREPORTs.
         self.estimates = problem.split(self._columns["estimate"].copy())
