@@ -63,7 +63,6 @@ def test_processes_can_compile_one_template_at_once(source):
     ("body", "message"),
     [
         ("PARAMETER(alpha);\nreturn alpah;", "alpah"),
-        ("PARAMETER(a);\nDATA_SPARSE_MATRIX(Q);\nreturn a;", "does not support DATA_SPARSE_MATRIX"),
         ("PARAMETER(a); vector<int> k(2);\nvector<Type> v = k;\nreturn a;", ""),  # found deep inside Eigen
     ],
 )

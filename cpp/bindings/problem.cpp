@@ -85,6 +85,7 @@ void bind_problem(py::module_& module) {
       .def_readwrite("observation", &Arguments::observation)
       .def_readwrite("integrated", &Arguments::integrated)
       .def_readwrite("profiled", &Arguments::profiled)
+      .def_readwrite("normalize", &Arguments::normalize)
       .def_readwrite("posterior", &Arguments::posterior)
       .def_readwrite("log_priors", &Arguments::log_priors);
 

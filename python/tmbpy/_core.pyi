@@ -67,6 +67,7 @@ class Arguments:
     observation: str
     integrated: set[str]
     profiled: set[str]
+    normalize: str
     posterior: bool
     log_priors: dict[str, Formula]
 

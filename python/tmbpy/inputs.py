@@ -25,6 +25,7 @@ class Inputs:
     random: frozenset[str] | None = None
     map: dict[str, Array] = field(default_factory=dict)
     bounds: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    normalize: str | None = None
 
     @classmethod
     def of(cls, model: ModelLike, data: Any) -> Self:
@@ -44,6 +45,9 @@ class Inputs:
             parameters=self.parameters
             | {name: with_r_missing(np.asarray(as_numbers(self.data[name]))) for name in names},
         )
+
+    def normalized(self, flag: str | None) -> Self:
+        return self if flag is None else replace(self.with_data({flag: 1}), normalize=flag)
 
     def updated(
         self,

@@ -37,9 +37,11 @@ class Objective:
         random: Iterable[str] | None = None,
         map: Named | None = None,
         profile: Iterable[str] | None = None,
+        normalize: str | None = None,
     ) -> None:
+        inputs = Inputs.of(model, data).updated(parameters, random, map).normalized(normalize)
         self._lock = threading.Lock()
-        self._take(Recording.of(Inputs.of(model, data).updated(parameters, random, map), Method.of(profile)))
+        self._take(Recording.of(inputs, Method.of(profile)))
 
     def update(self, data: Any) -> None:
         """Replaces these entries of the data. Those that the template's DATA_UPDATE names need no new recording."""

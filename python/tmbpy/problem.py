@@ -45,6 +45,8 @@ class Problem:
         self.shapes = {quantity.name: tuple(quantity.shape) for quantity in self.native.quantities}
         self.fixed, self.random = self.native.inputs(False), self.native.inputs(True)
         self._check_names(priors or {})
+        if inputs.normalize is not None:
+            self._check_flag(inputs.normalize)
         _pass_on(self.native.warnings)
 
     def marginal(self) -> _core.Objective:
@@ -110,6 +112,19 @@ class Problem:
         _pass_on(messages)
         return {name: from_datum(datum) for name, datum in reports}
 
+    def _check_flag(self, flag: str) -> None:
+        if flag not in self.native.data_read:
+            raise InputError(
+                f"normalize names {flag!r}, which the template does not read" + suggestion(flag, self.native.data_read)
+            )
+        if self.priors is not None:
+            raise InputError(
+                f"a model with normalize={flag!r} cannot be sampled; let the template normalise its densities, "
+                "as GMRF(Q) does"
+            )
+        if not self.random.size:
+            raise InputError("normalize needs random effects, and the model has none")
+
     def _check_names(self, priors: Mapping[str, Prior]) -> None:
         inputs = self.inputs
         named = {"random": inputs.random or (), "map": inputs.map, "priors": priors, "bounds": inputs.bounds}
@@ -149,6 +164,7 @@ def _arguments(inputs: Inputs, priors: Mapping[str, Prior] | None) -> _core.Argu
     arguments.random = None if inputs.random is None else set(inputs.random)
     arguments.lower = {name: lower for name, (lower, _) in bounds.items()}
     arguments.upper = {name: upper for name, (_, upper) in bounds.items()}
+    arguments.normalize = inputs.normalize or ""
     arguments.posterior = priors is not None
     arguments.log_priors = {name: prior.formula() for name, prior in (priors or {}).items()}
     return arguments

@@ -7,6 +7,7 @@
 #include <functional>
 #include <list>
 
+#include "core/graph/interpreter.hpp"
 #include "core/record/problem.hpp"
 
 namespace tmbpy {
@@ -30,16 +31,23 @@ class Branches {
   // Calls run(sweeps), which must evaluate at the point, until that is on a tape which holds there.
   template <class Run>
   Sweeps& follow(std::span<const double> point, Run run) {
+    if (twin_ && holds(*twin_, point)) return run_twin(run);
+    twin_.reset();
+    std::vector<std::uint64_t> fingerprints;
     for (auto sweeps = known_.begin(); sweeps != known_.end(); ++sweeps) {
       run(*sweeps);
-      if (!sweeps->guards_hold()) continue;
-      known_.splice(known_.begin(), known_, sweeps);
-      return current();
+      if (sweeps->guards_hold()) return use(sweeps);
+      fingerprints.push_back(sweeps->tape().fingerprint);
+    }
+    // The new tape's guards are not tested: rounding could break one that is on the edge.
+    const std::shared_ptr<const Tape> tape = problem_->record(point, fingerprints);
+    if (std::ranges::count(fingerprints, tape->fingerprint) > 0) {
+      twin_ = tape;
+      return run_twin(run);
     }
     charge(point);
     if (known_.size() == most_kept) known_.pop_back();
-    // The new tape's guards are not tested: rounding could break one that is on the edge.
-    run(known_.emplace_front(build_(*problem_, problem_->record(point))));
+    run(known_.emplace_front(build_(*problem_, tape)));
     return current();
   }
 
@@ -48,6 +56,21 @@ class Branches {
   // The budget is some tens of seconds, or for a large model this many recordings.
   static constexpr double operation_budget = 1e8, overhead = 500;
   static constexpr int free_recordings = 20;
+
+  static bool holds(const Tape& tape, std::span<const double> point) {
+    return Interpreter(tape.graph, {tape.broken_guards}, point).value(tape.broken_guards) == 0;
+  }
+
+  Sweeps& use(typename std::list<Sweeps>::iterator sweeps) {
+    known_.splice(known_.begin(), known_, sweeps);
+    return current();
+  }
+
+  template <class Run>
+  Sweeps& run_twin(Run run) {
+    run(use(std::ranges::find(known_, twin_->fingerprint, [](const Sweeps& own) { return own.tape().fingerprint; })));
+    return current();
+  }
 
   void charge(std::span<const double> point) {
     spent_ += overhead + current().tape().graph.size();
@@ -61,6 +84,9 @@ class Branches {
   std::shared_ptr<const Problem> problem_;
   Build build_;
   std::list<Sweeps> known_;  // the latest first
+  // A recording that differs from a known one in its guards alone, as after a harmless asDouble. It shares its
+  // programs.
+  std::shared_ptr<const Tape> twin_;
   int recordings_ = 0;
   double spent_ = 0;
 };

@@ -12,6 +12,10 @@ Laplace::Laplace(std::shared_ptr<const Problem> problem, const Roles& roles)
       random_(roles.random),
       point_(Vector::Map(problem->start().data(), std::ssize(problem->start()))) {}
 
+Laplace::Laplace(std::shared_ptr<const Problem> problem) : Laplace(problem, Roles::of(*problem)) {
+  if (!problem->arguments().normalize.empty()) normaliser_.emplace_back(problem->without_observations());
+}
+
 bool Laplace::search_from(const Vector& start, Pace pace) {
   scatter(start, random_, point_);
   if (anchored_) branches_.current().start_with_factor(anchor_ ? &anchor_->precision : nullptr);
@@ -38,6 +42,7 @@ double Laplace::solve(const Point& x) {
   if (!warm && !search_from(start) && !search_from(start, Pace::short_steps)) return *(value_ = NAN);
 
   value_ = branches_.current().marginal();
+  for (Laplace& normaliser : normaliser_) *value_ -= normaliser.value(x);
   if (*value_ < best_value_ || follows_) {
     best_value_ = *value_;
     best_mode_ = gather(point_, random_);
@@ -50,6 +55,11 @@ double Laplace::value_and_gradient(const Point& x, Eigen::Ref<Vector> gradient) 
   if (!gradient_)
     gradient_ = std::isfinite(result) ? branches_.current().marginal_gradient() : Vector::Constant(size(), NAN);
   gradient = *gradient_;
+  for (Laplace& normaliser : normaliser_) {
+    Vector slopes(size());
+    normaliser.value_and_gradient(x, slopes);
+    gradient -= slopes;
+  }
   return result;
 }
 
@@ -65,6 +75,7 @@ void Laplace::restart(const Point& point) {
   value_.reset();
   best_mode_ = gather(point, random_);
   best_value_ = INFINITY;
+  for (Laplace& normaliser : normaliser_) normaliser.restart(point);
 }
 
 LaplaceSweeps* Laplace::at_mode(const Point& x) { return std::isfinite(solve(x)) ? &branches_.current() : nullptr; }
@@ -120,7 +131,9 @@ double Laplace::expansion_error(const Point& x, const Matrix& noise) {
 std::string Laplace::failure() const {
   const std::string culprit = mode_.culprit < 0 ? "" : problem()->layout().input_name(mode_.culprit);
   switch (mode_.status) {
-    case ModeStatus::converged: break;
+    case ModeStatus::converged:
+      if (normaliser_.empty() || normaliser_[0].failure().empty()) break;
+      return "with " + problem()->arguments().normalize + " = 0, " + normaliser_[0].failure();
     case ModeStatus::not_finite:
       return culprit.empty() ? "the template's value or its gradient is not finite at the random effects' start values"
                              : "the inner Hessian is not finite in the random effect " + culprit;

@@ -16,7 +16,8 @@ struct ConditionalGaussian {
 
 class Laplace : public Objective {
  public:
-  explicit Laplace(std::shared_ptr<const Problem> problem) : Laplace(problem, Roles::of(*problem)) {}
+  explicit Laplace(std::shared_ptr<const Problem> problem);
+  // This leaves out the normalising constant of Arguments::normalize.
   Laplace(std::shared_ptr<const Problem> problem, const Roles& roles);
 
   std::unique_ptr<Objective> clone() const override { return std::make_unique<Laplace>(*this); }
@@ -59,6 +60,7 @@ class Laplace : public Objective {
 
   Branches<LaplaceSweeps> branches_;
   std::vector<int> fixed_, random_;
+  std::vector<Laplace> normaliser_;  // one, to subtract, or none
   bool anchored_ = false, follows_ = false;
   std::shared_ptr<const ConditionalGaussian> anchor_;  // null if there is no mode there
   Vector best_mode_;

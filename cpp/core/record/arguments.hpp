@@ -28,6 +28,8 @@ struct Arguments {
   std::optional<std::set<std::string>> random;
   // Fixed effects that join the inner problem: to be integrated out, as REML does, or only optimised there.
   std::set<std::string> integrated, profiled;
+  // The datum at whose 0 the template returns its random effects' density alone, unnormalised. Empty if there is none.
+  std::string normalize;
 
   // A posterior adds the priors, and makes each bounded parameter a function of an unbounded one, with its Jacobian.
   bool posterior = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/graph/interpreter.hpp"
@@ -61,13 +62,22 @@ Tape Problem::record_unchecked(std::span<const double> point) const {
   return std::move(run.writer.tape);
 }
 
-std::shared_ptr<const Tape> Problem::record(std::span<const double> point) const {
+std::shared_ptr<const Tape> Problem::record(std::span<const double> point, std::span<const std::uint64_t> known) const {
   const auto tape = std::make_shared<Tape>(record_unchecked(point));
+  if (std::ranges::count(known, tape->fingerprint) > 0) return tape;
   const auto alike = [](const Quantity& a, const Quantity& b) { return a.name == b.name && a.shape == b.shape; };
   if (!std::ranges::equal(tape->quantities, first_tape_->quantities, alike))
     blame_guard(*first_tape_, point, "this comparison of parameters changes which ADREPORTs the template makes");
   check_frozen_values(*tape, point);
   return tape;
+}
+
+std::shared_ptr<const Problem> Problem::without_observations() const {
+  const auto other = std::make_shared<Problem>(*this);
+  other->arguments_.data.at(std::exchange(other->arguments_.normalize, "")).array.values = {0};
+  other->first_tape_ = std::make_shared<Tape>(other->record_unchecked(start_));
+  other->check_frozen_values(*other->first_tape_, start_);
+  return other;
 }
 
 std::shared_ptr<const Tape> Problem::tape_at(std::span<const double> point) const {

@@ -26,7 +26,10 @@ class Problem {
   // Those that the template gave at its start values.
   const std::set<std::string>& warnings() const { return warnings_; }
 
-  std::shared_ptr<const Tape> record(std::span<const double> point) const;
+  // A tape with one of the `known` fingerprints needs no checks.
+  std::shared_ptr<const Tape> record(std::span<const double> point, std::span<const std::uint64_t> known = {}) const;
+  // The same problem, with the same layout, at 0 of the datum that Arguments::normalize names.
+  std::shared_ptr<const Problem> without_observations() const;
   // For a single use: the first tape if it has no guards, and otherwise a new one.
   std::shared_ptr<const Tape> tape_at(std::span<const double> point) const;
 

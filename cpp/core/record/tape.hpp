@@ -26,6 +26,8 @@ struct Tape {
   };
   std::vector<Guard> guards;
   NodeId broken_guards = no_node;  // their sum
+  // Of the objective and the quantities, if there are guards. Tapes with the same one differ in their guards alone.
+  std::uint64_t fingerprint = 0;
 
   std::vector<NodeId> quantity_nodes() const {
     std::vector<NodeId> nodes;

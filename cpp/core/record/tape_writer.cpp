@@ -6,6 +6,8 @@
 #include "core/memory.hpp"
 #include "core/record/conform.hpp"
 
+#include "core/record/fingerprint.hpp"
+
 namespace tmbpy {
 namespace {
 
@@ -85,6 +87,15 @@ void TapeWriter::finish(const std::vector<NodeId>& log_priors, const std::vector
     }
     tape.quantities.push_back(std::move(quantity));
   }
+  if (!tape.guards.empty()) take_fingerprint();
+}
+
+void TapeWriter::take_fingerprint() {
+  std::unordered_map<const BlockOperator*, std::uint64_t> blocks;
+  for (const auto& [bytes, block] : blocks_by_content_) blocks[blocks_[block].get()] = std::hash<std::string>()(bytes);
+  std::vector<NodeId> roots = tape.quantity_nodes();
+  roots.insert(roots.end(), {tape.objective, tape.log_prior});
+  tape.fingerprint = fingerprint(tape.graph, roots, blocks);
 }
 
 }  // namespace tmbpy

@@ -27,6 +27,8 @@ class TapeWriter {
   Tape tape;
 
  private:
+  void take_fingerprint();
+
   std::vector<std::shared_ptr<const BlockOperator>> blocks_;
   std::unordered_map<std::string, int> blocks_by_content_;
   std::vector<Quantity> derived_;

@@ -18,6 +18,11 @@ class Nested : public Number<Nested<Base>> {
   const Base& value() const { return value_; }
   bool is_constant() const { return position_ < 0; }
 
+  // Not templates, so that they win over CppAD's. Eigen's decompositions call them.
+  friend bool isnan(const Nested& x) { return x != x; }
+  friend bool isinf(const Nested& x) { return abs(x) == Nested(INFINITY); }
+  friend bool isfinite(const Nested& x) { return abs(x) < Nested(INFINITY); }
+
   Nested apply(Op op, const Nested& other) const {
     using tmbpy::apply;
     const bool is_product = op == Op::mul || op == Op::mulz;

@@ -6,7 +6,10 @@
 #include "tmbpy/checks.hpp"
 #include "tmbpy/scalar.hpp"
 
-namespace tmbpy::model {
+// A namespace of its own, or a call of a template's function on a vector would find ours of the same name too.
+namespace tmbpy::checked {
+
+using model::check_index, model::fail;
 
 // Eigen checks slices too, but cannot say which index and which size were at fault.
 template <class Base>
@@ -57,6 +60,10 @@ struct Checked : Base {
   Index offset(Index i, Index j) const { return checked_row(i) + this->rows() * checked_column(j); }
 };
 
+}  // namespace tmbpy::checked
+
+namespace tmbpy::model {
+
 template <class Target, class Source>
 void assign(Target& target, const Source& source) {
   if constexpr (std::is_base_of_v<Eigen::DenseBase<Source>, Source>) {
@@ -72,13 +79,14 @@ namespace tmbutils {
 
 // `*` is elementwise.
 template <class Type>
-struct vector : tmbpy::model::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
+struct vector : tmbpy::checked::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
   using Base = Eigen::Array<Type, Eigen::Dynamic, 1>;
   using Index = Eigen::Index;
 
   vector() = default;
   explicit vector(Index size) { this->resize(size); }
-  template <class Size, class = std::enable_if_t<std::is_same_v<Size, int>>>
+  // As in `vector<Type> x = y.size()`.
+  template <class Size, class = std::enable_if_t<std::is_integral_v<Size>>>
   vector(Size size) {
     this->resize(size);
   }
@@ -113,7 +121,7 @@ struct vector : tmbpy::model::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
   }
   vector vec() const { return *this; }
 
-  using tmbpy::model::Checked<Base>::operator();
+  using tmbpy::checked::Checked<Base>::operator();
   vector operator()(const vector<int>& indices) const {
     vector picked(indices.size());
     for (Index i = 0; i < indices.size(); i++) picked(i) = (*this)(indices(i));
@@ -148,7 +156,7 @@ struct vector : tmbpy::model::Checked<Eigen::Array<Type, Eigen::Dynamic, 1>> {
 
 // `*` is the matrix product.
 template <class Type>
-struct matrix : tmbpy::model::Checked<Eigen::Matrix<Type, Eigen::Dynamic, Eigen::Dynamic>> {
+struct matrix : tmbpy::checked::Checked<Eigen::Matrix<Type, Eigen::Dynamic, Eigen::Dynamic>> {
   using Base = Eigen::Matrix<Type, Eigen::Dynamic, Eigen::Dynamic>;
   using Index = Eigen::Index;
 
@@ -162,6 +170,18 @@ struct matrix : tmbpy::model::Checked<Eigen::Matrix<Type, Eigen::Dynamic, Eigen:
   matrix& operator=(const Eigen::EigenBase<Expression>& values) {
     return *this = matrix(values);  // a copy, since the expression may read this one
   }
+
+  // Eigen's selections of rows and columns by lists of indices.
+  using tmbpy::checked::Checked<Base>::operator();
+#define TMBPY_SELECTION(qualifier)                                                                                \
+  template <class Rows, class Cols,                                                                               \
+            class = std::enable_if_t<!std::is_convertible_v<Rows, Index> || !std::is_convertible_v<Cols, Index>>> \
+  auto operator()(const Rows& rows, const Cols& cols) qualifier {                                                 \
+    return Base::operator()(rows, cols);                                                                          \
+  }
+  TMBPY_SELECTION()
+  TMBPY_SELECTION(const)
+#undef TMBPY_SELECTION
 
   vector<Type> vec() const {
     vector<Type> flat(this->size());

@@ -38,6 +38,17 @@ inline bool isfinite(const AD<double>& x) { return abs(x) < AD<double>(INFINITY)
 inline bool isinf(const AD<double>& x) { return abs(x) == AD<double>(INFINITY); }
 using std::isfinite, std::isinf;
 
+// A row times a column converts to a scalar, which CppAD's templates cannot deduce.
+#define TMBPY_WITH_INNER_PRODUCT(sign)                                                               \
+  template <class Row, class Column,                                                                 \
+            class = std::enable_if_t<Row::RowsAtCompileTime == 1 && Column::ColsAtCompileTime == 1>> \
+  AD<double> operator sign(const AD<double>& a, const Eigen::Product<Row, Column>& b) {              \
+    return a sign b.value();                                                                         \
+  }
+TMBPY_WITH_INNER_PRODUCT(+)
+TMBPY_WITH_INNER_PRODUCT(-)
+#undef TMBPY_WITH_INNER_PRODUCT
+
 template <class Base>
 AD<Base> max(const AD<Base>& a, const AD<Base>& b) {
   return CondExpLt(a, b, b, a);
@@ -53,6 +64,7 @@ AD<Base> min(const AD<Base>& a, const AD<Base>& b) {
 namespace tmbpy {
 TMBPY_FOR_NUMBERS bool isfinite(const T& x) { return CppAD::isfinite(x.value()); }
 TMBPY_FOR_NUMBERS bool isnan(const T& x) { return x != x; }
+TMBPY_FOR_NUMBERS std::ostream& operator<<(std::ostream& out, const T& x) { return out << x.value(); }
 }  // namespace tmbpy
 
 #undef TMBPY_FOR_NUMBERS

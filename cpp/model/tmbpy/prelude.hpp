@@ -35,6 +35,17 @@
 
 using CppAD::ADFun, Eigen::Array, Eigen::Matrix;
 
+// Templates count on `using namespace density` for names such as SparseMatrix and asSparseMatrix.
+namespace tmbutils {
+using namespace Eigen;
+}
+namespace density {
+using namespace tmbutils;
+}
+namespace R_inla {
+using namespace tmbutils;
+}
+
 TMBPY_INSTANCES(extern template)
 
 #endif

@@ -4,11 +4,21 @@ import re
 from pathlib import Path
 
 from tmbpy import resources
-from tmbpy.errors import CompileError
+from tmbpy.errors import CompileError, listed
 
 _LOCATED = re.compile(r"^(?P<file>[^\s].*?):(?P<line>\d+):(?:\d+:)? +(?P<text>.*)$", re.MULTILINE)
 _ERROR = re.compile(r"(?:fatal )?error: (.*)")
 _MOST_ERRORS = 5
+_UNDEFINED = re.compile(r"(?m)undefined (?:reference to `|(?:hidden )?symbol: )(.*?)'?$|^ +\"(.*)\", referenced")
+
+# What TMB has and tmbpy lacks, by how it shows in an error or on the line that has one.
+_UNSUPPORTED = {
+    r"\bnewton::Laplace|'Laplace_?'": "newton::Laplace; list the integrated effects in `random`",
+    r"\bnewton::Newton|'Newton(Solver)?'|\bnewton_config": "newton::Newton; write out a fixed number of steps",
+    r"\binterpol2D": "interpol2D",
+    r"\bTMBad::(?!min\b|max\b)|\bad_aug\b|\bad_plain\b": "TMBad's tape or its scalar types",
+    r"\bRcpp\w*(\.h|::)|namespace Rcpp": "Rcpp",
+}
 
 
 def compile_error(source: Path, output: str, status: int) -> CompileError:
@@ -17,9 +27,15 @@ def compile_error(source: Path, output: str, status: int) -> CompileError:
     if errors:
         more = "\n(and more, which the exception's `output` has)" if len(errors) > _MOST_ERRORS else ""
         return CompileError("\n".join(errors[:_MOST_ERRORS]) + more, output)
-    if "objective_function" in output and "undefined" in output.lower():
+    if symbols := list(dict.fromkeys(gnu or apple for gnu, apple in _UNDEFINED.findall(output))):
+        if any(re.match(r"objective_function<.*>::operator\(\)", symbol) for symbol in symbols):
+            problem = "the template does not define objective_function<Type>::operator()"
+        else:
+            problem = f"the template declares {listed(symbols)}, but nothing defines it"
         return CompileError(
-            f"{source}: error: the template does not define objective_function<Type>::operator()", output
+            f"{source}: error: {problem}\ntmbpy does not support a model in several .cpp files (#include the others "
+            "from this one), nor linking to R or to another library",
+            output,
         )
     return CompileError(f"{source}: the compiler failed with status {status}\n{output[:2000]}", output)
 
@@ -44,8 +60,14 @@ def _located_errors(output: str) -> list[str]:
         after = [other for other in entries[position + 1 :] if "note: in " in other["text"]]
         if place := next((other for other in (entry, *reversed(before), *after) if _is_users(other["file"])), None):
             file, line = Path(place["file"]), int(place["line"])
-            found.append(f"{file}:{line}: error: {error[1]}{quoted_line(file, line)}")
+            found.append(f"{file}:{line}: error: {_explained(error[1], quoted_line(file, line))}")
     return found
+
+
+def _explained(message: str, quoted: str) -> str:
+    code = quoted.partition("//")[0]
+    missing = (name for pattern, name in _UNSUPPORTED.items() if re.search(pattern, f"{message} {code.strip()}"))
+    return f"tmbpy does not support {name}{quoted}" if (name := next(missing, None)) else message + quoted
 
 
 def _is_users(file: str) -> bool:

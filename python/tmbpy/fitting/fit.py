@@ -48,17 +48,19 @@ def fit(
     bounds: Bounds | None = None,
     reml: Iterable[str] | None = None,
     quadrature: int | None = None,
+    normalize: str | None = None,
 ) -> "Fit":
     """Maximises the likelihood, with the random effects integrated out by the Laplace approximation.
 
     `data` is a mapping or a data frame, and `parameters` has start values by name. `random` names the random
     effects. `map` gives integer codes by name: equal codes share a value and a negative one fixes it. `bounds` has
     (lower, upper) by name. Fixed effects in `profile` are optimised along with the random effects, and those in `reml`
-    integrated out with them. `quadrature` is a number of Gauss-Hermite nodes for each random effect.
+    integrated out with them. `quadrature` is a number of Gauss-Hermite nodes for each random effect. `normalize`
+    names a DATA_INTEGER at whose 0 the template returns the random effects' unnormalised density alone.
 
     A fit that has not converged, or whose approximation is unreliable, warns and is returned all the same.
     """
-    inputs = Inputs.of(model, data).updated(parameters, random, map, bounds)
+    inputs = Inputs.of(model, data).updated(parameters, random, map, bounds).normalized(normalize)
     solution = solve(Recording.of(inputs, Method.of(profile, reml, quadrature)))
     solution.warn_unless_converged()
     return Fit(solution)

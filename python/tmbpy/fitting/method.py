@@ -38,6 +38,8 @@ class Method:
         return method
 
     def record(self, inputs: Inputs, updatable: frozenset[str] = frozenset()) -> Problem:
+        if inputs.normalize is not None and self != Method():
+            raise InputError("normalize cannot be combined with profile, reml or quadrature")
         for argument, names in {"profile": self.profile, "reml": self.reml}.items():
             if both := sorted(names & (inputs.random or frozenset())):
                 raise InputError(f"{both[0]!r} is in both random and {argument}")

@@ -30,8 +30,7 @@ using Rboolean = bool;
 
 enum : SEXPTYPE { NILSXP = 0, LGLSXP = 10, INTSXP = 13, REALSXP = 14, STRSXP = 16, VECSXP = 19, S4SXP = 25 };
 
-inline constexpr double PI = M_PI, R_PosInf = INFINITY, R_NegInf = -R_PosInf,
-                        R_NaN = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double R_PosInf = INFINITY, R_NegInf = -R_PosInf, R_NaN = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double R_NaReal = __builtin_nan("1954");
 inline constexpr int R_NaInt = std::numeric_limits<int>::min();
 
@@ -117,7 +116,7 @@ SEXP getListElement(SEXP list, const char* name, RObjectTester is_expected = nul
 int getListInteger(SEXP list, const char* name, int otherwise = 0);
 void RObjectTestExpectedType(SEXP x, RObjectTester is_expected, const char* name);
 
-// R also has these without their prefix.
+// R also has these without their prefix. They are templates, so that a template's own of the same names win.
 // clang-format off
 #define TMBPY_R_NAMES(X) \
   X(mkChar) X(mkString) X(install) X(getAttrib) X(setAttrib) X(allocVector) X(allocMatrix) X(ScalarReal) \
@@ -125,7 +124,11 @@ void RObjectTestExpectedType(SEXP x, RObjectTester is_expected, const char* name
   X(asLogical) X(isNull) X(isNumeric) X(isReal) X(isInteger) X(isArray) X(isMatrix) X(isNewList) \
   X(isString)
 // clang-format on
-#define TMBPY_UNPREFIXED(name) inline constexpr auto& name = Rf_##name;
+#define TMBPY_UNPREFIXED(name)                                             \
+  template <class... Arguments>                                            \
+  auto name(Arguments... arguments) -> decltype(Rf_##name(arguments...)) { \
+    return Rf_##name(arguments...);                                        \
+  }
 #ifndef R_NO_REMAP
 namespace tmbpy::model::unprefixed {
 TMBPY_R_NAMES(TMBPY_UNPREFIXED)
