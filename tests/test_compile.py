@@ -63,7 +63,7 @@ def test_processes_can_compile_one_template_at_once(source):
     ("body", "message"),
     [
         ("PARAMETER(alpha);\nreturn alpah;", "alpah"),
-        ("PARAMETER(a); vector<int> k(2);\nvector<Type> v = k;\nreturn a;", ""),  # found deep inside Eigen
+        ("PARAMETER(a); vector<std::string> k(2);\nvector<Type> v = k;\nreturn a;", ""),  # found deep inside Eigen
     ],
 )
 def test_a_compiler_error_starts_with_the_users_file_line_and_message(source, body, message):
