@@ -19,7 +19,7 @@ MISTAKES = [
     ("x = u.segment(2, 2).sum();", r"segment of length 2 from index 2 is out of range for size 3"),
     ("u << 1, 2;", r"Too few coefficients"),
     ("u << 1, 2, 3, 4;", r"Too many"),
-    ("x = density::MVNORM(m)(u);", r"square covariance matrix, but has one of 2 x 3"),
+    ("x = density::MVNORM(m)(u);", r"MVNORM needs a square matrix, but has one of 2 x 3"),
     ("x = std::vector<Type>(2)[g(2)];", r"standard container is out of range"),
     ("x = 10 / (g(0) - 1);", r"an integer is divided by zero"),
     ("double raw[3] = {}; x = raw[g(2) + 1];", r"index 4 is out of range for a C array"),
