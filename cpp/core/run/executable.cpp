@@ -45,8 +45,10 @@ void Executable::lower(const Program& program, Slot& slot_count) {
     if (step.batch == Step::of_calls) {
       stages_.push_back({Stage::Kind::calls, step.begin, step.end});
     } else if (step.end - step.begin < narrowest_tile) {
-      if (stages_.empty() || stages_.back().kind != Stage::Kind::stream)
+      if (stages_.empty() || stages_.back().kind != Stage::Kind::stream) {
         stages_.push_back({Stage::Kind::stream, static_cast<int>(stream_.size()), 0});
+        stream.latest = -1;
+      }
       lane_codes[step.batch]->unroll(step, stream);
       stages_.back().end = static_cast<int>(stream_.size());
     } else {

@@ -10,22 +10,34 @@ namespace tmbpy {
 
 using Code = ScalarInstruction::Code;
 
+// In the order of the codes: the name, the slot that it starts from, and the result.
+#define TMBPY_CODES(X) \
+  X(add, a, latest + work[next->b]) \
+  X(sub, a, latest - work[next->b]) \
+  X(mul, a, latest * work[next->b]) \
+  X(mulz, a, mulz(latest, work[next->b])) \
+  X(div, a, latest / work[next->b]) \
+  X(other, a, evaluate(next->op, latest, work[next->b])) \
+  X(add_mul, to, latest + work[next->a] * work[next->b]) \
+  X(sub_mul, to, latest - work[next->a] * work[next->b]) \
+  X(add_mulz, to, latest + mulz(work[next->a], work[next->b])) \
+  X(sub_mulz, to, latest - mulz(work[next->a], work[next->b]))
+
+// Each instruction jumps straight to the next one's code. A switch in a loop takes three jumps, and those set the pace.
 void run_stream(std::span<const ScalarInstruction> instructions, double* work) {
-  for (const auto& [code, op, to, first, second] : instructions) {
-    const double a = work[first], b = work[second];
-    switch (code) {
-      case Code::add: work[to] = a + b; break;
-      case Code::sub: work[to] = a - b; break;
-      case Code::mul: work[to] = a * b; break;
-      case Code::mulz: work[to] = mulz(a, b); break;
-      case Code::div: work[to] = a / b; break;
-      case Code::other: work[to] = evaluate(op, a, b); break;
-      case Code::add_mul: work[to] += a * b; break;
-      case Code::sub_mul: work[to] -= a * b; break;
-      case Code::add_mulz: work[to] += mulz(a, b); break;
-      case Code::sub_mulz: work[to] -= mulz(a, b); break;
-    }
-  }
+#define TMBPY_LABELS(name, start, result) &&name, &&name##_to_latest,
+  static const void* const labels[] = {TMBPY_CODES(TMBPY_LABELS)};
+  const ScalarInstruction *next = instructions.data(), *end = next + instructions.size();
+  double latest = 0;
+  if (next == end) return;
+  goto* labels[static_cast<int>(next->code)];
+
+#define TMBPY_BODIES(name, start, result) \
+  name: latest = work[next->start]; \
+  name##_to_latest: work[next->to] = latest = result; \
+  if (++next == end) [[unlikely]] return; \
+  goto* labels[static_cast<int>(next->code)];
+  TMBPY_CODES(TMBPY_BODIES)
 }
 
 namespace {
@@ -47,6 +59,14 @@ Code accumulation(Op sum, Op product) {
 }
 
 }  // namespace
+
+void StreamBuilder::add(ScalarInstruction instruction) {
+  auto& [code, op, to, a, b] = instruction;
+  if (b == latest && (code == Code::add || code == Code::mul || code == Code::mulz)) std::swap(a, b);
+  if ((code >= Code::add_mul ? to : a) == latest) code = static_cast<Code>(static_cast<int>(code) + 1);
+  latest = to;
+  instructions.push_back(instruction);
+}
 
 Slot StreamBuilder::add_literal(double value) {
   literals.push_back({slot_count, value});
@@ -113,8 +133,7 @@ void LaneCode::unroll(const Step& step, StreamBuilder& stream) {
     for (const Column& column : batch_.in) slots_[column.node] = column[lane];
     for (const DataColumn& column : batch_.data) slots_[column.node] = stream.add_literal((*column.values)[lane]);
     for (std::size_t j = 0; j < batch_.out.size(); j++) slots_[output_positions_[j]] = batch_.out[j][lane];
-    for (const auto [code, op, to, a, b] : instructions_)
-      stream.instructions.push_back({code, op, slots_[to], slots_[a], slots_[b]});
+    for (const auto [code, op, to, a, b] : instructions_) stream.add({code, op, slots_[to], slots_[a], slots_[b]});
   }
 }
 

@@ -11,8 +11,9 @@
 namespace tmbpy {
 
 struct ScalarInstruction {
-  // `other` evaluates `op`; the last four accumulate into `to`.
-  enum class Code : std::uint8_t { add, sub, mul, mulz, div, other, add_mul, sub_mul, add_mulz, sub_mulz };
+  // `other` evaluates `op`, and those after it accumulate into `to`. A recursion mostly waits for its own results to
+  // come back from memory, so each code has a twin that starts from the previous result, in a register.
+  enum class Code : std::uint8_t { add, add_to_latest, sub, sub_to_latest, mul, mul_to_latest, mulz, mulz_to_latest, div, div_to_latest, other, other_to_latest, add_mul, add_mul_to_latest, sub_mul, sub_mul_to_latest, add_mulz, add_mulz_to_latest, sub_mulz, sub_mulz_to_latest };
 
   Code code;
   Op op;
@@ -31,7 +32,9 @@ struct StreamBuilder {
   Slot& slot_count;
   std::vector<ScalarInstruction>& instructions;
   std::vector<Literal>& literals;
+  Slot latest = -1;  // what the previous instruction of this run writes
 
+  void add(ScalarInstruction instruction);
   Slot add_literal(double value);
 };
 
