@@ -11,15 +11,27 @@ namespace tmbpy::dense {
 
 using Index = std::ptrdiff_t;
 
-// Each entry is one plain sum.
-template <class T>
-void multiply(const T* left, const T* right, Index rows, Index inner, Index cols, T* product) {
-  for (Index j = 0; j < cols; j++)
+// Each entry is one plain sum, over the entries of `right` that are not known to be zero.
+template <class T, class IsZero>
+void multiply(const T* left, const T* right, Index rows, Index inner, Index cols, T* product, IsZero is_zero) {
+  std::vector<Index> terms;
+  for (Index j = 0; j < cols; j++) {
+    terms.clear();
+    for (Index k = 0; k < inner; k++)
+      if (!is_zero(right[k + j * inner])) terms.push_back(k);
     for (Index i = 0; i < rows; i++) {
       T total(0);
-      for (Index k = 0; k < inner; k++) total += left[i + k * rows] * right[k + j * inner];
+      for (const Index k : terms) total += left[i + k * rows] * right[k + j * inner];
       product[i + j * rows] = total;
     }
+  }
+}
+
+template <class T>
+T dot(const T* a, const T* b, Index count) {
+  T total(0);
+  for (Index k = 0; k < count; k++) total += a[k] * b[k];
+  return total;
 }
 
 // Turns `a` into its lower factor, and returns its log determinant. A pivot that is not positive gives NaN.
@@ -63,7 +75,7 @@ Determinant<T> invert_positive_definite(T* a, Index n) {
   }
   for (Index j = 0; j < n; j++)
     for (Index i = j; i < n; i++) {
-      multiply(&root[i + i * n], &root[i + j * n], 1, n - i, 1, &a[i + j * n]);
+      a[i + j * n] = dot(&root[i + i * n], &root[i + j * n], n - i);
       a[j + i * n] = a[i + j * n];
     }
   return {log_determinant, exp(log_determinant)};
@@ -79,16 +91,14 @@ Determinant<T> invert(T* a, Index n) {
 
   Determinant<T> determinant{T(0), T(1)};
   for (Index k = 0; k < n; k++) {
-    T *column = &both[k + k * n], pivot = column[0], dot;
+    T *column = &both[k + k * n], pivot = column[0];
     if (const Index length = n - k; length > 1) {
-      multiply(column, column, 1, length, 1, &dot);
-      pivot = (1.0 - 2.0 * apply(Op::less, column[0], T(0))) * sqrt(dot);
+      pivot = (1.0 - 2.0 * apply(Op::less, column[0], T(0))) * sqrt(dot(column, column, length));
       column[0] += pivot;
       const T scale = 1.0 / (pivot * column[0]);
       for (Index j = k + 1; j < 2 * n; j++) {
-        multiply(column, &both[k + j * n], 1, length, 1, &dot);
-        dot = apply(Op::mulz, dot, scale);
-        for (Index i = 0; i < length; i++) both[k + i + j * n] -= dot * column[i];
+        const T share = apply(Op::mulz, dot(column, &both[k + j * n], length), scale);
+        for (Index i = 0; i < length; i++) both[k + i + j * n] -= share * column[i];
       }
       column[0] = -pivot;
     }

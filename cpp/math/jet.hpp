@@ -51,7 +51,7 @@ template <int Variables, int Order>
 struct Jet : Number<Jet<Variables, Order>> {
   static constexpr int variables = Variables, order = Order, size = monomial_count(Variables, Order);
 
-  Jet(double constant = 0) : coefficients{constant} {}
+  [[gnu::always_inline]] Jet(double constant = 0) : coefficients{constant} {}
   Jet(double at, int variable) : coefficients{at} {
     if constexpr (Order > 0) coefficients[1 + variable] = 1;
   }
@@ -63,7 +63,8 @@ struct Jet : Number<Jet<Variables, Order>> {
     rest.coefficients[0] = 0;
     return rest;
   }
-  bool is_constant() const {
+  [[gnu::always_inline]] bool is_constant() const {
+#pragma GCC unroll 100
     for (int k = 1; k < size; k++)
       if (coefficients[k] != 0) return false;
     return true;
@@ -108,6 +109,7 @@ struct Jet : Number<Jet<Variables, Order>> {
       case Op::add:
       case Op::sub: {
         Jet sum = *this;
+#pragma GCC unroll 100
         for (int k = 0; k < size; k++)
           sum.coefficients[k] += op == Op::add ? other.coefficients[k] : -other.coefficients[k];
         return sum;
@@ -161,14 +163,15 @@ struct Jet : Number<Jet<Variables, Order>> {
   }
 
   template <class Function>
-  Jet map(Function function) const {
+  [[gnu::always_inline]] Jet map(Function function) const {
     Jet result;
+#pragma GCC unroll 100
     for (int k = 0; k < size; k++) result.coefficients[k] = function(coefficients[k]);
     return result;
   }
 
   template <bool absorbs>
-  Jet times(const Jet& other) const {
+  [[gnu::always_inline]] Jet times(const Jet& other) const {
     static constexpr auto table = terms();
     Jet product;
 #pragma GCC unroll 100
@@ -179,7 +182,7 @@ struct Jet : Number<Jet<Variables, Order>> {
     return product;
   }
 
-  Jet over(const Jet& other) const {
+  [[gnu::always_inline]] Jet over(const Jet& other) const {
     static constexpr auto table = terms();
     Jet quotient = *this;
     const double inverse = 1 / other.value();
@@ -193,7 +196,18 @@ struct Jet : Number<Jet<Variables, Order>> {
     return quotient;
   }
 
-  Jet function(Op op, const Jet& other) const {
+  // At first order the derivative's rule folds into the caller.
+  [[gnu::always_inline]] Jet function(Op op, const Jet& other) const {
+    if (Order > 1 || is_binary(op)) return composed_function(op, other);
+    const double result = evaluate(op, value(), 0);
+    if (is_constant()) return result;
+    const double slope = pullback<Absorbing<double>>(op, {1}, {value()}, {0}, {result}).first.x;
+    Jet line = map([&](double x) { return mulz(x, slope); });
+    line.coefficients[0] = result;
+    return line;
+  }
+
+  Jet composed_function(Op op, const Jet& other) const {
     if (op == Op::pow && !other.is_constant()) return exp(other.template times<true>(log(*this)));
     if (op == Op::log_add_exp && !other.is_constant())
       return value() < other.value() ? other + (*this - other).function(op, 0)

@@ -8,7 +8,10 @@
 
 namespace tmbpy {
 
-inline double apply(Op op, double a, double b) { return evaluate(op, a, b); }
+// Derivatives are mostly products, so those are spared a call.
+[[gnu::always_inline]] inline double apply(Op op, double a, double b) {
+  return op == Op::mulz ? mulz(a, b) : op == Op::div ? a / b : evaluate(op, a, b);
+}
 
 // T is made from a double and has `apply(op, other)`. If it is compared, it has `value()` too.
 template <class T>
@@ -21,11 +24,11 @@ struct Number {
   friend T pow(const T& a, double b) { return a.apply(Op::pow, T(b)); }
   friend T fabs(const T& a) { return a.apply(Op::abs, a); }
 
-#define TMBPY_ARITHMETIC(sign, op)                                              \
-  friend T operator sign(const T& a, const T& b) { return a.apply(Op::op, b); } \
-  friend T operator sign(const T& a, double b) { return a.apply(Op::op, b); }   \
-  friend T& operator sign## = (T & a, const T& b) { return a = a sign b; }      \
-  friend T& operator sign## = (T & a, double b) { return a = a sign b; }
+#define TMBPY_ARITHMETIC(sign, op)                                                                     \
+  [[gnu::always_inline]] friend T operator sign(const T& a, const T& b) { return a.apply(Op::op, b); } \
+  [[gnu::always_inline]] friend T operator sign(const T& a, double b) { return a.apply(Op::op, b); }   \
+  [[gnu::always_inline]] friend T& operator sign## = (T & a, const T& b) { return a = a sign b; }      \
+  [[gnu::always_inline]] friend T& operator sign## = (T & a, double b) { return a = a sign b; }
   TMBPY_ARITHMETIC(+, add)
   TMBPY_ARITHMETIC(-, sub)
   TMBPY_ARITHMETIC(*, mul)

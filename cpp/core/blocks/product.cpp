@@ -1,4 +1,6 @@
 // Matrix products. A matrix of data stays inside the operator, so it takes neither nodes nor slots.
+#include <functional>
+
 #include "core/blocks/blocks.hpp"
 #include "core/linalg/blas.hpp"
 #include "math/dense.hpp"
@@ -71,7 +73,7 @@ class Product : public BlockOperator {
   Symbols expand(Graph&, std::array<Symbols, 2> x) const override {
     if (has_data()) x[1].assign(data_->data(), data_->data() + data_->size());
     Symbols y(result_size);
-    dense::multiply(x[1].data(), x[0].data(), rows_, inner_, cols_, y.data());
+    dense::multiply(x[1].data(), x[0].data(), rows_, inner_, cols_, y.data(), std::mem_fn(&Recorded::is_zero));
     return y;
   }
 

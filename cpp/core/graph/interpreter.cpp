@@ -8,7 +8,11 @@
 namespace tmbpy {
 
 Interpreter::Interpreter(const Graph& graph, const std::vector<NodeId>& roots, std::span<const double> inputs)
-    : graph_(graph), values_(graph.size()), adjoints_(graph.size()), waiting_(graph.count_uses(roots)) {
+    : graph_(graph),
+      values_(graph.size()),
+      adjoints_(graph.size()),
+      waiting_(graph.count_uses(roots)),
+      needed_(waiting_.begin(), waiting_.end()) {
   int latest_call = -1;
   for (NodeId id = 0; id < graph.size(); id++) {
     if (std::exchange(waiting_[id], 0) == 0) continue;
@@ -25,8 +29,8 @@ Interpreter::Interpreter(const Graph& graph, const std::vector<NodeId>& roots, s
   }
 }
 
-template <class Value>
-std::array<Value*, 2> Interpreter::operands(const GraphCall& call, std::vector<double>& by_node) const {
+template <class Value, class ByNode>
+std::array<Value*, 2> Interpreter::operands(const GraphCall& call, ByNode& by_node) const {
   return {&by_node[graph_.nodes_of(call.operands[0]).first], &by_node[graph_.nodes_of(call.operands[1]).first]};
 }
 
@@ -48,11 +52,32 @@ std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
     const NodeId id = stack.back();
     stack.pop_back();
     pull_back(id, entries);
+    work_++;
     for_each_operand(graph_, id, [&](NodeId operand) {
       if (--waiting_[operand] == 0) stack.push_back(operand);
     });
   }
   return entries;
+}
+
+std::vector<double> Interpreter::tangents(int input) const {
+  std::vector<double> slopes(graph_.size());
+  int latest_call = -1;
+  for (NodeId id = 0; id < graph_.size(); id++) {
+    if (!needed_[id]) continue;
+    const auto [op, a, b] = graph_[id];
+    if (op == Op::input) {
+      slopes[id] = a == input;
+    } else if (op == Op::result && std::exchange(latest_call, a) != a) {
+      const GraphCall& call = graph_.calls()[a];
+      call.block->tangent(operands<const double>(call, values_), &values_[id - b], operands<const double>(call, slopes),
+                          &slopes[id - b]);
+    } else if (!is_leaf(op) && (slopes[a] != 0 || slopes[b] != 0)) {
+      const auto [in_a, in_b] = pullback<Absorbing<double>>(op, {1}, {values_[a]}, {values_[b]}, {values_[id]});
+      slopes[id] = mulz(in_a.x, slopes[a]) + mulz(in_b.x, slopes[b]);
+    }
+  }
+  return slopes;
 }
 
 void Interpreter::pull_back(NodeId id, std::vector<SparseEntry>& entries) {

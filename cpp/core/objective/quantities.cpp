@@ -22,7 +22,8 @@ Linearisation linearise(const Problem& problem, const Point& point, const Condit
   const auto expansion = expand_calls(tape->graph, tape->quantity_nodes(), std::vector<char>(point.size(), 1),
                                       &BlockOperator::expands_cheaply);
   const std::vector<NodeId> nodes = expansion ? expansion->roots : tape->quantity_nodes();
-  Interpreter interpreter(expansion ? expansion->graph : tape->graph, nodes, as_span(point));
+  const Graph& graph = expansion ? expansion->graph : tape->graph;
+  Interpreter interpreter(graph, nodes, as_span(point));
 
   const Layout& layout = problem.layout();
   const std::vector<int> fixed = conditional ? layout.inputs(false) : layout.parameter_inputs(),
@@ -36,8 +37,13 @@ Linearisation linearise(const Problem& problem, const Point& point, const Condit
   Linearisation result{Vector(size), Matrix::Zero(size, std::ssize(fixed)), Vector::Zero(size)};
   std::vector<int> effects;
   std::vector<double> weights;
+  for (Eigen::Index k = 0; k < size; k++) result.values[k] = interpreter.value(nodes[k]);
   for (Eigen::Index k = 0; k < size; k++) {
-    result.values[k] = interpreter.value(nodes[k]);
+    // Many quantities that share most of the tape, as those of a recursion do, are cheaper forwards.
+    if (!conditional && interpreter.work() > fixed.size() * graph.size()) {
+      for (int j = 0; j < std::ssize(fixed); j++) result.slopes.col(j) = gather(interpreter.tangents(fixed[j]), nodes);
+      break;
+    }
     effects.clear();
     weights.clear();
     for (const auto [input, slope] : interpreter.gradient(nodes[k])) {

@@ -14,6 +14,7 @@ class Colouring {
 
   // What the sweeps would cost, given the reverse half of the gradient, in products of edge pushing.
   double cost(const Program& gradient) const;
+  std::size_t largest_block() const { return colours_; }
   Derivatives with_hessian(Derivatives gradient) const;
 
  private:

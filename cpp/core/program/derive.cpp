@@ -86,6 +86,7 @@ Derivatives differentiate(const Cut& cut, Order order, WideSums wide_sums) {
     backward.batches[i] = gradient_batch(cut, backward.batches[i], order == Order::hessian ? &local[i] : nullptr);
   if (order == Order::hessian) {
     const Colouring colouring(cut);
+    if (colouring.largest_block() < narrowest_kept_sum) wide_sums = WideSums::eliminate;
     auto hessian = push_edges(cut, local, wide_sums, colouring.cost(backward), backward, result.slot_count);
     if (!hessian) return colouring.with_hessian(differentiate(cut, Order::gradient));
     result.hessian = std::move(*hessian);

@@ -64,8 +64,6 @@ std::size_t product_limit() {
   return std::min<std::size_t>(static_cast<std::size_t>(memory_limit() / 200), 200'000'000);
 }
 
-// A dense Hessian of fewer rows than this costs less than its low-rank form.
-constexpr std::size_t narrowest_kept_sum = 100;
 constexpr int most_kept_sums = 32;
 
 class EdgePusher {

@@ -12,6 +12,9 @@
 
 namespace tmbpy {
 
+// A dense Hessian of fewer rows than this costs less than its low-rank form.
+inline constexpr std::size_t narrowest_kept_sum = 100;
+
 // A kernel's node that adds to W or J at (row[lane], column[lane]).
 struct LocalDerivative {
   NodeId node;

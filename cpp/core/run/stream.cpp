@@ -11,15 +11,15 @@ namespace tmbpy {
 using Code = ScalarInstruction::Code;
 
 // In the order of the codes: the name, the slot that it starts from, and the result.
-#define TMBPY_CODES(X) \
-  X(add, a, latest + work[next->b]) \
-  X(sub, a, latest - work[next->b]) \
-  X(mul, a, latest * work[next->b]) \
-  X(mulz, a, mulz(latest, work[next->b])) \
-  X(div, a, latest / work[next->b]) \
-  X(other, a, evaluate(next->op, latest, work[next->b])) \
-  X(add_mul, to, latest + work[next->a] * work[next->b]) \
-  X(sub_mul, to, latest - work[next->a] * work[next->b]) \
+#define TMBPY_CODES(X)                                         \
+  X(add, a, latest + work[next->b])                            \
+  X(sub, a, latest - work[next->b])                            \
+  X(mul, a, latest* work[next->b])                             \
+  X(mulz, a, mulz(latest, work[next->b]))                      \
+  X(div, a, latest / work[next->b])                            \
+  X(other, a, evaluate(next->op, latest, work[next->b]))       \
+  X(add_mul, to, latest + work[next->a] * work[next->b])       \
+  X(sub_mul, to, latest - work[next->a] * work[next->b])       \
   X(add_mulz, to, latest + mulz(work[next->a], work[next->b])) \
   X(sub_mulz, to, latest - mulz(work[next->a], work[next->b]))
 
@@ -32,10 +32,12 @@ void run_stream(std::span<const ScalarInstruction> instructions, double* work) {
   if (next == end) return;
   goto* labels[static_cast<int>(next->code)];
 
-#define TMBPY_BODIES(name, start, result) \
-  name: latest = work[next->start]; \
-  name##_to_latest: work[next->to] = latest = result; \
-  if (++next == end) [[unlikely]] return; \
+#define TMBPY_BODIES(name, start, result)              \
+  name:                                                \
+  latest = work[next->start];                          \
+  name##_to_latest : work[next->to] = latest = result; \
+  if (++next == end) [[unlikely]]                      \
+    return;                                            \
   goto* labels[static_cast<int>(next->code)];
   TMBPY_CODES(TMBPY_BODIES)
 }

@@ -13,7 +13,28 @@ namespace tmbpy {
 struct ScalarInstruction {
   // `other` evaluates `op`, and those after it accumulate into `to`. A recursion mostly waits for its own results to
   // come back from memory, so each code has a twin that starts from the previous result, in a register.
-  enum class Code : std::uint8_t { add, add_to_latest, sub, sub_to_latest, mul, mul_to_latest, mulz, mulz_to_latest, div, div_to_latest, other, other_to_latest, add_mul, add_mul_to_latest, sub_mul, sub_mul_to_latest, add_mulz, add_mulz_to_latest, sub_mulz, sub_mulz_to_latest };
+  enum class Code : std::uint8_t {
+    add,
+    add_to_latest,
+    sub,
+    sub_to_latest,
+    mul,
+    mul_to_latest,
+    mulz,
+    mulz_to_latest,
+    div,
+    div_to_latest,
+    other,
+    other_to_latest,
+    add_mul,
+    add_mul_to_latest,
+    sub_mul,
+    sub_mul_to_latest,
+    add_mulz,
+    add_mulz_to_latest,
+    sub_mulz,
+    sub_mulz_to_latest
+  };
 
   Code code;
   Op op;

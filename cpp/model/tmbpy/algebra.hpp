@@ -33,7 +33,7 @@ template <class T>
 void multiply(const matrix<T>& left, const T* right, Extent shape, T* product) {
   if (left.cols() != shape.rows) fail_sizes("the matrix product", extent(left), shape);
   if (!multiply_as_block(left.data(), right, int(left.rows()), int(shape.rows), int(shape.cols), product))
-    dense::multiply(left.data(), right, left.rows(), shape.rows, shape.cols, product);
+    dense::multiply(left.data(), right, left.rows(), shape.rows, shape.cols, product, is_structural_zero<T>);
 }
 
 template <class T>

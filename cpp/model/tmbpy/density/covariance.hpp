@@ -54,9 +54,7 @@ Type MVNORM_t<Type>::Quadform(const vector<Type>& x) const {
   if (x.size() != factor_.rows()) tmbpy::model::fail_sizes("MVNORM", extent(factor_), extent(x));
   vector<Type> y = inverted_ ? factor_ * x : x;
   if (!inverted_) tmbpy::dense::solve_lower(factor_.data(), y.size(), y.data());
-  Type total;
-  tmbpy::dense::multiply((inverted_ ? x : y).data(), y.data(), 1, y.size(), 1, &total);
-  return total;
+  return tmbpy::dense::dot((inverted_ ? x : y).data(), y.data(), y.size());
 }
 
 template <class Type>
@@ -106,11 +104,10 @@ class UNSTRUCTURED_CORR_t : public MVNORM_t<Type> {
     matrix<Type> upper = tmbpy::model::identity<Type>(n), correlation = upper;
     for (Eigen::Index i = 0, k = 0; i < n; i++) {
       for (Eigen::Index j = 0; j < i; j++) upper(j, i) = theta(k++);
-      Type square;
-      tmbpy::dense::multiply(&upper(0, i), &upper(0, i), 1, i + 1, 1, &square);
+      const Type square = tmbpy::dense::dot(&upper(0, i), &upper(0, i), i + 1);
       for (Eigen::Index j = 0; j <= i; j++) upper(j, i) /= sqrt(square);
       for (Eigen::Index j = 0; j < i; j++) {
-        tmbpy::dense::multiply(&upper(0, i), &upper(0, j), 1, j + 1, 1, &correlation(i, j));
+        correlation(i, j) = tmbpy::dense::dot(&upper(0, i), &upper(0, j), j + 1);
         correlation(j, i) = correlation(i, j);
       }
     }
