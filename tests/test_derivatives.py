@@ -100,3 +100,9 @@ def test_the_multivariate_normal_equals_scipys(template):
     objective = tmbpy.Objective(model, {"S": root}, {"x": x})
     assert objective.fn() == approx(-scipy.stats.multivariate_normal(cov=root @ root.T).logpdf(x), rel=1e-11)
     np.testing.assert_allclose(objective.he(), np.linalg.inv(root @ root.T), rtol=1e-9)
+
+
+def test_an_adreport_cannot_lose_its_standard_error_to_asdouble(template):
+    model = template("PARAMETER(a, 1); Type twice = 2 * asDouble(a); ADREPORT(twice); return a * a;")
+    with pytest.raises(tmbpy.TemplateError, match="an ADREPORT depends on that number"):
+        tmbpy.fit(model, {})

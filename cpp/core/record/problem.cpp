@@ -13,8 +13,14 @@ namespace {
 
 constexpr std::int64_t no_guard = -1;
 
-double objective_at(const Tape& tape, std::span<const double> point) {
-  return Interpreter(tape.graph, {tape.objective}, point).value(tape.objective);
+// The objective, and then the quantities.
+std::vector<double> results_at(const Tape& tape, std::span<const double> point) {
+  std::vector<NodeId> roots = tape.quantity_nodes();
+  roots.insert(roots.begin(), tape.objective);
+  const Interpreter interpreter(tape.graph, roots, point);
+  std::vector<double> results;
+  for (const NodeId root : roots) results.push_back(interpreter.value(root));
+  return results;
 }
 
 }  // namespace
@@ -44,9 +50,9 @@ bool Problem::holds_for_other_observations() const {
   for (const auto& [scale, shift] : {std::pair{0.0, 0.0}, {0, 1}, {-1, 0}, {1, 1}, {100, 0}}) {
     std::vector<double> point = start_;
     for (double& y : std::span(point).subspan(block->first_input, block->input_count)) y = scale * y + shift;
-    const double taped = objective_at(*first_tape_, point);
+    const double taped = results_at(*first_tape_, point)[0];
     try {
-      const double right = objective_at(record_unchecked(point), point);
+      const double right = results_at(record_unchecked(point), point)[0];
       if ((std::isfinite(right) || std::isfinite(taped)) && !(std::abs(right - taped) <= 1e-12 * std::abs(taped)))
         return false;
     } catch (const Error&) {
@@ -123,20 +129,24 @@ void Problem::blame(const abi::Run& stopping, std::span<const double> point, con
 }
 
 // Recording again keeps the value right after asDouble(parameter), but a number that flows back into the
-// objective is missing from the gradient. It shows as a first-order gap between the tape and a new recording.
-// A branch on the number shows on one side at most.
+// objective or an ADREPORT is missing from its gradient. It shows as a first-order gap between the tape and a new
+// recording. A branch on the number shows on one side at most.
 void Problem::check_frozen_values(const Tape& tape, std::span<const double> recorded_at) const {
   if (std::ranges::none_of(tape.guards, &Tape::Guard::freezes_value)) return;
   std::vector<double> point(recorded_at.size());
+  std::vector<char> off(1 + tape.quantity_nodes().size(), 1);
   for (const double step : {1e-5, -1e-5}) {
     for (std::size_t i = 0; i < point.size(); i++)
       point[i] = recorded_at[i] + step * (1 + std::abs(recorded_at[i])) * (1.5 + std::sin(static_cast<double>(i)));
-    const double right = objective_at(record_unchecked(point), point), taped = objective_at(tape, point);
-    if (!(std::abs(right - taped) > 1e-12 * (1 + std::abs(right)))) return;
+    const std::vector<double> right = results_at(record_unchecked(point), point), taped = results_at(tape, point);
+    for (std::size_t k = 0; k < off.size(); k++)
+      off[k] &= k < right.size() && std::abs(right[k] - taped[k]) > 1e-12 * (1 + std::abs(right[k]));
+    if (std::ranges::count(off, 1) == 0) return;
   }
   blame_guard(tape, point,
-              "asDouble takes a parameter's value off the tape and the objective depends on that number, so its "
-              "derivatives would be wrong; keep the value as a Type");
+              std::string("asDouble takes a parameter's value off the tape and ") +
+                  (off[0] ? "the objective" : "an ADREPORT") +
+                  " depends on that number, so its derivatives would be wrong; keep the value as a Type");
 }
 
 }  // namespace tmbpy
