@@ -56,6 +56,14 @@ struct Jet : Number<Jet<Variables, Order>> {
     if constexpr (Order > 0) coefficients[1 + variable] = 1;
   }
 
+  // One by one: a wide copy of numbers that were just stored singly would stall until they reach the cache.
+  [[gnu::always_inline]] Jet(const Jet& other) { *this = other; }
+  [[gnu::always_inline]] Jet& operator=(const Jet& other) {
+#pragma GCC unroll 100
+    for (int k = 0; k < size; k++) coefficients[k] = other.coefficients[k];
+    return *this;
+  }
+
   double value() const { return coefficients[0]; }
   // The jet less its value.
   Jet offset() const {
@@ -199,7 +207,9 @@ struct Jet : Number<Jet<Variables, Order>> {
   // At first order the derivative's rule folds into the caller.
   [[gnu::always_inline]] Jet function(Op op, const Jet& other) const {
     if (Order > 1 || is_binary(op)) return composed_function(op, other);
-    const double result = evaluate(op, value(), 0);
+    const double result = op == Op::exp   ? std::exp(value())
+                          : op == Op::log ? std::log(value())
+                                          : evaluate(op, value(), 0);
     if (is_constant()) return result;
     const double slope = pullback<Absorbing<double>>(op, {1}, {value()}, {0}, {result}).first.x;
     Jet line = map([&](double x) { return mulz(x, slope); });

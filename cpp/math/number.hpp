@@ -17,7 +17,7 @@ namespace tmbpy {
 template <class T>
 struct Number {
   friend T apply(Op op, const T& a, const T& b) { return a.apply(op, b); }
-  friend T operator-(const T& a) { return a.apply(Op::neg, a); }
+  [[gnu::always_inline]] friend T operator-(const T& a) { return a.apply(Op::neg, a); }
   friend T operator+(const T& a) { return a; }
   friend T pow(const T& a, const T& b) { return a.apply(Op::pow, b); }
   friend T pow(const T& a, int b) { return a.apply(Op::pow, T(b)); }
@@ -34,7 +34,7 @@ struct Number {
   TMBPY_ARITHMETIC(*, mul)
   TMBPY_ARITHMETIC(/, div)
 #undef TMBPY_ARITHMETIC
-  friend T operator*(double a, const T& b) { return b * a; }
+  [[gnu::always_inline]] friend T operator*(double a, const T& b) { return b * a; }
 
 #define TMBPY_COMPARISON(sign) \
   friend bool operator sign(const T& a, const T& b) { return a.value() sign b.value(); }
@@ -47,7 +47,7 @@ struct Number {
 #undef TMBPY_COMPARISON
 
 #define TMBPY_FUNCTION(name) \
-  friend T name(const T& a) { return a.apply(Op::name, a); }
+  [[gnu::always_inline]] friend T name(const T& a) { return a.apply(Op::name, a); }
   TMBPY_C_FUNCTIONS(TMBPY_FUNCTION)
   TMBPY_FUNCTION(sign)
   TMBPY_FUNCTION(lgamma)

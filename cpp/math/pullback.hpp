@@ -12,7 +12,7 @@ namespace tmbpy {
 // What the operands `a` and `b` receive of the adjoint `g` of the result `r`.
 // T is a number or a symbol. Its `*` must absorb zeros, so that 0 * infinity and 0 * NaN pass nothing on.
 template <class T>
-std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) {
+[[gnu::always_inline]] inline std::pair<T, T> pullback(Op op, const T& g, const T& a, const T& b, const T& r) {
   const T zero = g.number(0), one = g.number(1);
   const auto inverse = [&](const T& x) { return one.apply(Op::div, x); };
   const auto first = [&](const T& slope) { return std::pair{g * slope, zero}; };

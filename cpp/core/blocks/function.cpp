@@ -5,6 +5,7 @@
 #include "core/blocks/blocks.hpp"
 #include "core/blocks/with_gradient.hpp"
 #include "core/error.hpp"
+#include "core/special/special.hpp"
 #include "math/jet.hpp"
 
 namespace tmbpy {
@@ -25,6 +26,7 @@ class Coefficients : public BlockOperator {
         function_(function) {}
 
   std::string name() const override { return "special function, to third order"; }
+  bool runs_alone() const override { return !is_special(function_); }
 
   void value(Operands x, double* y) const override { check(function_.taylor(x[0], abi::highest_order, y)); }
 
@@ -40,6 +42,7 @@ class Function : public WithGradient {
         coefficients_(std::make_shared<Coefficients>(function)) {}
 
   std::string name() const override { return "special function"; }
+  bool runs_alone() const override { return !is_special(function_); }
 
   void value(Operands x, double* y) const override {
     check(function_.taylor(x[0], 1, y));
@@ -73,6 +76,7 @@ class Values : public BlockOperator {
   explicit Values(const abi::Block& block) : BlockOperator({block.inner, 0}, block.rows, call_cost), block_(block) {}
 
   std::string name() const override { return "atomic function"; }
+  bool runs_alone() const override { return true; }
 
   void value(Operands x, double* y) const override { check(block_.values(x[0], block_.inner, y, block_.rows)); }
 

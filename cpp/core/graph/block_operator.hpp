@@ -27,6 +27,8 @@ class BlockOperator {
   virtual void tangent(Operands /*x*/, const double* /*y*/, Operands /*dx*/, double* /*dy*/) const {}
   // The results that a template can read, right to third order. Empty if the operator has no derivatives at all.
   virtual Symbols expand(Graph&, std::array<Symbols, 2> /*x*/) const { return {}; }
+  // A template's own functions run under its lock, where more threads would only queue.
+  virtual bool runs_alone() const { return false; }
   // Whether the expansion is no larger than the operands are.
   virtual bool expands_cheaply() const { return false; }
 

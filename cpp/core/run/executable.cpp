@@ -99,7 +99,8 @@ void Executable::install(Memory& memory) const {
 // Values go to slots of their own, but derivatives may add to the same ones.
 void Executable::run_calls(int begin, int end, double* work) const {
   const auto calls = std::span(calls_).subspan(begin, end - begin);
-  const double cost = calls.size() > 1 && calls[0].sweep == Call::Sweep::value ? cost_of(calls) : 0;
+  const bool shares = calls.size() > 1 && calls[0].sweep == Call::Sweep::value && !calls[0].block->runs_alone();
+  const double cost = shares ? cost_of(calls) : 0;
   const std::size_t parts = cost < worth_threads ? 1 : std::min<std::size_t>(calls.size(), 64);
   const auto run_part = [&](int part) {
     for (std::size_t k = part * calls.size() / parts; k < (part + 1) * calls.size() / parts; k++) calls[k].run(work);

@@ -25,4 +25,10 @@ const abi::Function* special_function(abi::Special which) {
   return nullptr;
 }
 
+bool is_special(const abi::Function& function) {
+  for (int k = 0; const abi::Function* special = special_function(static_cast<abi::Special>(k)); k++)
+    if (special->taylor == function.taylor) return true;
+  return false;
+}
+
 }  // namespace tmbpy

@@ -6,5 +6,6 @@
 namespace tmbpy {
 
 const abi::Function* special_function(abi::Special which);
+bool is_special(const abi::Function& function);
 
 }  // namespace tmbpy
