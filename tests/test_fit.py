@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.special
 from pytest import approx  # noqa: PT013
 
 import tmbpy
@@ -189,6 +190,17 @@ def test_forgetting_to_mark_many_random_effects_is_refused_at_once(two_levels):
 
 
 def test_a_hessian_too_large_to_build_is_refused_at_once(template):
-    model = template("PARAMETER_VECTOR(u, 50000); RANDOM_EFFECT(u); return (u * u).sum() + exp(u.sum());")
+    model = template("""
+        DATA_INTEGER(sums); PARAMETER_VECTOR(u, 50000); RANDOM_EFFECT(u);
+        Type nll = (u * u).sum();
+        for (int k = 0; k < sums; k++) nll += exp(u.tail(50000 - k).sum());
+        return nll;
+    """)
     with pytest.raises(tmbpy.TooLargeError, match="inside a nonlinear function"):
-        tmbpy.fit(model, {})
+        tmbpy.fit(model, {"sums": 33})
+    fit = tmbpy.fit(model, {"sums": 1})
+    # Each effect is -w / 50000, with w exp(w) = 25000.
+    assert fit.estimates["u"].sum() == pytest.approx(-scipy.special.lambertw(25000).real)
+    assert fit.check_laplace(draws=100).blocks == 1
+    with pytest.raises(tmbpy.TooLargeError, match="sum over 50000 random effects"):
+        _ = fit.joint_precision

@@ -238,7 +238,9 @@ class EdgePusher {
     if (products_.size() + more <= limit_) return;
     throw Error(Error::Kind::too_large,
                 "the Hessian in the random effects needs more than " + std::to_string(limit_) +
-                    " products. The usual cause is a recursion that builds states from many of them");
+                    " products. The usual causes are a recursion that builds states from many of them, and sums over "
+                    "many of them inside a nonlinear function, of which a fit keeps " +
+                    std::to_string(most_kept_sums) + " apart and sampling none");
   }
 
   void emit_products(Program& program) const {

@@ -9,7 +9,7 @@ from scipy import special
 from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.errors import TmbpyError, whole_number
-from tmbpy.fitting.inference.covariance import inner_hessian
+from tmbpy.fitting.inference.covariance import InnerHessian
 from tmbpy.fitting.solution import Solution
 from tmbpy.pareto import pareto_k
 from tmbpy.problem import Problem
@@ -94,7 +94,7 @@ class _Sampler:
     def __init__(self, problem: Problem, laplace: _core.Laplace, point: Array, generator: np.random.Generator) -> None:
         self._problem, self._point, self._generator = problem, point, generator
         par = point[problem.fixed]
-        self._factor, self._hessian = laplace.precision(par), inner_hessian(laplace, par, problem.random.size).tocsr()
+        self._factor, self._hessian = laplace.precision(par), InnerHessian(laplace, par, problem.random.size)
         self._blocks = _core.Blocks(problem.native)
         self._owners = self._blocks.of_effects
         self._sizes = np.bincount(self._owners)

@@ -17,6 +17,7 @@ from tmbpy.fitting.uncertainty import standard_errors
 from tmbpy.tables import element_positions
 
 _MOST_COVARIED = 20_000
+_WIDEST_DENSE = 10_000
 
 
 def covariance(solution: Solution, names: Iterable[str] | None) -> pd.DataFrame:
@@ -39,17 +40,27 @@ def covariance(solution: Solution, names: Iterable[str] | None) -> pd.DataFrame:
     return pd.DataFrame(matrix, list(chosen), list(chosen), copy=False)
 
 
-def inner_hessian(laplace: _core.Laplace, par: Array, size: int) -> scipy.sparse.coo_array:
-    values, rows, columns = laplace.inner_hessian(par)
-    off = rows != columns
-    places = np.append(rows, columns[off]), np.append(columns, rows[off])
-    bordered = scipy.sparse.coo_array((np.append(values, values[off]), places))
-    if bordered.shape[0] == size:
-        return bordered
-    # Sums over many random effects come as extra rows, and the Hessian is the Schur complement of those.
-    whole = bordered.tocsr()
-    side, corner = whole[size:, :size], whole[size:, size:].toarray()
-    return scipy.sparse.coo_array(whole[:size, :size] - side.T @ scipy.sparse.csr_array(np.linalg.inv(corner)) @ side)
+class InnerHessian:
+    """Sums over many random effects come as extra rows, and the Hessian is the Schur complement of those."""
+
+    def __init__(self, laplace: _core.Laplace, par: Array, size: int) -> None:
+        values, rows, columns = laplace.inner_hessian(par)
+        off = rows != columns
+        places = np.append(rows, columns[off]), np.append(columns, rows[off])
+        whole = scipy.sparse.csr_array((np.append(values, values[off]), places))
+        self._sparse, self._side = whole[:size, :size], whole[size:, :size]
+        self._weights = -np.linalg.inv(whole[size:, size:].toarray())
+
+    def __matmul__(self, x: Array) -> Array:
+        return np.asarray(self._sparse @ x + self._side.T @ (self._weights @ (self._side @ x)))
+
+    def entries(self) -> scipy.sparse.coo_array:
+        if (width := int(np.diff(self._side.indptr).max(initial=0))) > _WIDEST_DENSE:
+            raise TooLargeError(
+                f"a sum over {width} random effects makes their precision dense, and it is formed for at most "
+                f"{_WIDEST_DENSE}; `draws` and `covariance` do not need it"
+            )
+        return scipy.sparse.coo_array(self._sparse + self._side.T @ scipy.sparse.csr_array(self._weights) @ self._side)
 
 
 def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
@@ -59,7 +70,10 @@ def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
     laplace = solution.laplace()
     if not (laplace and solution.conditional):
         return scipy.sparse.csc_array(outer)
-    inner, mixed = inner_hessian(laplace, solution.par, problem.random.size), laplace.mixed_hessian(solution.par)
+    inner, mixed = (
+        InnerHessian(laplace, solution.par, problem.random.size).entries(),
+        laplace.mixed_hessian(solution.par),
+    )
     outer = outer - mixed.T @ solution.conditional.slopes
     # The parameters' order, without the gaps that updatable data leave.
     free = np.union1d(problem.fixed, problem.random)
