@@ -138,7 +138,7 @@ NodeId Graph::intern_in_table(Node node) {
     return table_[i];
   };
   if (2 * table_count_ >= table_.size()) {
-    const auto old = std::exchange(table_, LargeVector<NodeId>(std::max<std::size_t>(16, 4 * table_.size()), no_node));
+    const auto old = std::exchange(table_, std::vector<NodeId>(std::max<std::size_t>(16, 4 * table_.size()), no_node));
     for (const NodeId id : old)
       if (id != no_node) find(nodes_[id]) = id;
   }

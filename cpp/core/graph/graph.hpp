@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "abi/operators.hpp"
-#include "core/large_vector.hpp"
 
 namespace tmbpy {
 
@@ -100,10 +99,10 @@ class Graph {
   NodeId intern_in_table(Node node);
   NodeId append(Node node);
 
-  LargeVector<Node> nodes_;
+  std::vector<Node> nodes_;
   // Most nodes have one user, and finding it here spares the hash table its cache misses.
-  LargeVector<NodeId> first_user_;
-  LargeVector<NodeId> table_;
+  std::vector<NodeId> first_user_;
+  std::vector<NodeId> table_;
   std::size_t table_count_ = 0;
   int inputs_ = 0;
 

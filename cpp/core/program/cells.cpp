@@ -151,7 +151,7 @@ class CellFinder {
   bool split_oversized_cells() {
     const auto inside_cell = [&](NodeId id) { return owner_[id] >= 0 && !is_leaf(graph_[id].op); };
     if (std::ranges::none_of(sizes_, [](Size size) { return size.operations > 2 * most_varying_reads; })) return false;
-    LargeVector<int> last_reader(graph_.size(), unclaimed);
+    std::vector<int> last_reader(graph_.size(), unclaimed);
     for (NodeId id = 0; id < graph_.size(); id++) {
       if (!inside_cell(id)) continue;
       for (const NodeId operand : {graph_[id].a, graph_[id].b})
@@ -175,8 +175,8 @@ class CellFinder {
   const Graph& graph_;
   const std::vector<NodeId>& outputs_;
   std::vector<int> uses_;
-  LargeVector<int> owner_;
-  LargeVector<Facts> facts_;
+  std::vector<int> owner_;
+  std::vector<Facts> facts_;
   OperandMaximum any_varies_, highest_;
   std::vector<Size> sizes_;
   std::vector<std::pair<NodeId, bool>> links_;

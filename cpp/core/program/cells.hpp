@@ -18,7 +18,7 @@ struct Cell {
 };
 
 struct Cells {
-  LargeVector<Cell> list;  // a target's cells come before those that read it
+  std::vector<Cell> list;  // a target's cells come before those that read it
   std::vector<char> stored, varies;
 };
 

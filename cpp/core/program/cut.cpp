@@ -125,7 +125,7 @@ class FamilyFinder {
   const Cells& cells_;
   std::vector<CallFacts>& calls_;
   OperandMaximum deepest_;
-  LargeVector<Visit> visits_;
+  std::vector<Visit> visits_;
   std::vector<Family> families_;
   std::unordered_map<CellShape, std::size_t, ShapeHash> positions_;
   std::size_t latest_ = 0;
@@ -151,9 +151,9 @@ void sort_by_level(Family& family) {
 }
 
 // Numbering the slots family by family makes a batch's output contiguous. Targets are slots afterwards.
-LargeVector<Slot> assign_slots(const Graph& graph, const Cells& cells, const std::vector<CallFacts>& calls,
+std::vector<Slot> assign_slots(const Graph& graph, const Cells& cells, const std::vector<CallFacts>& calls,
                                std::vector<Family>& families, Cut& result) {
-  LargeVector<Slot> slot_of(graph.size(), -1);
+  std::vector<Slot> slot_of(graph.size(), -1);
   const auto assign = [&](NodeId id, bool varies) {
     slot_of[id] = result.slot_count();
     result.varies.push_back(varies);
@@ -179,7 +179,7 @@ LargeVector<Slot> assign_slots(const Graph& graph, const Cells& cells, const std
 }
 
 NodeId add_leaf_column(Batch& batch, const Graph& graph, const Family& family, const Node& leaf,
-                       const LargeVector<Slot>& slot_of) {
+                       const std::vector<Slot>& slot_of) {
   const auto at = [&](int lane) { return family.leaves[static_cast<std::size_t>(lane) * family.width + leaf.a]; };
   int same = 1;
   while (same < batch.lanes && at(same) == at(0)) same++;
@@ -200,7 +200,7 @@ NodeId add_leaf_column(Batch& batch, const Graph& graph, const Family& family, c
   return node;
 }
 
-Batch make_batch(const Graph& graph, Family& family, const LargeVector<Slot>& slot_of) {
+Batch make_batch(const Graph& graph, Family& family, const std::vector<Slot>& slot_of) {
   Batch batch;
   batch.lanes = static_cast<int>(family.targets.size());
   std::vector<NodeId> nodes;
@@ -213,7 +213,7 @@ Batch make_batch(const Graph& graph, Family& family, const LargeVector<Slot>& sl
 }
 
 Program make_program(const Graph& graph, std::vector<Family>& families, const std::vector<CallFacts>& calls,
-                     const LargeVector<Slot>& slot_of, bool varies) {
+                     const std::vector<Slot>& slot_of, bool varies) {
   Program program;
   std::vector<std::pair<int, Step>> steps;
   for (std::size_t k = 0; k < calls.size(); k++) {
@@ -263,7 +263,7 @@ Cut cut(const Graph& graph, const std::vector<NodeId>& outputs, const std::vecto
   result.varies.resize(input_varies.size() + outputs.size(), 1);
   result.rank.resize(result.varies.size());
   std::iota(result.rank.begin(), result.rank.begin() + result.input_count, 0);
-  const LargeVector<Slot> slot_of = assign_slots(graph, cells, calls, families, result);
+  const std::vector<Slot> slot_of = assign_slots(graph, cells, calls, families, result);
   result.setup = make_program(graph, families, calls, slot_of, false);
   result.main = make_program(graph, families, calls, slot_of, true);
   return result;

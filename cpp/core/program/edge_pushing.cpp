@@ -53,7 +53,7 @@ class PendingTerms {
     Entry entry;
   };
 
-  LargeVector<Term> terms_;
+  std::vector<Term> terms_;
   std::vector<int> last_, position_;
   std::vector<Entry> entries_;
   Slot unused_;
@@ -287,7 +287,7 @@ class EdgePusher {
   Slot unused_;
   PendingTerms weights_, slopes_;
   std::vector<Output> outputs_;
-  LargeVector<Product> products_;
+  std::vector<Product> products_;
   std::vector<Batch> constants_;
   std::multimap<int, Call> grams_;  // by the level that reads them
   int step_count_ = 0;

@@ -20,7 +20,7 @@ class Memory {
  private:
   friend class Executable;
 
-  LargeVector<double> work_;
+  std::vector<double> work_;
   TileScratch scratch_;
 };
 
