@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/disjoint_sets.hpp"
+
 #include "core/objective/dependence.hpp"
 
 namespace tmbpy {
@@ -24,20 +26,6 @@ std::vector<int> spread_labels(const Graph& graph, const std::vector<int>& rando
   return of_node;
 }
 
-class Unions {
- public:
-  explicit Unions(int size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
-
-  int find(int i) {
-    while (parent_[i] != i) i = parent_[i] = parent_[parent_[i]];
-    return i;
-  }
-  void join(int i, int j) { parent_[find(i)] = find(j); }
-
- private:
-  std::vector<int> parent_;
-};
-
 }  // namespace
 
 // Whatever meets below a nonlinear operation belongs together.
@@ -48,7 +36,7 @@ std::vector<int> find_blocks(const Tape& tape, const std::vector<int>& random) {
   const auto varies = [&](NodeId id) { return labels[id] != none; };
   std::vector<char> inside(graph.size());
   std::vector<NodeId> input_nodes(graph.input_count());
-  Unions unions(graph.size());
+  DisjointSets unions(graph.size());
   for (NodeId id = graph.size(); id-- > 0;) {
     if (graph[id].op == Op::input) input_nodes[graph[id].a] = id;
     if (!varies(id) || (!inside[id] && (uses[id] == 0 || is_linear(graph[id], varies)))) continue;

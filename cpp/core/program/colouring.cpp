@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
+#include "core/disjoint_sets.hpp"
 #include "core/graph/block_operator.hpp"
 
 namespace tmbpy {
@@ -12,25 +12,6 @@ namespace {
 
 // Each colour has its own copy of the work array, and a block counts as dense.
 constexpr std::size_t most_colours = 12;
-
-class DisjointSets {
- public:
-  explicit DisjointSets(Slot size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
-
-  Slot find(Slot member) {
-    while (parent_[member] != member) member = parent_[member] = parent_[parent_[member]];
-    return member;
-  }
-
-  // The smallest member stands for a set, so that an input does if there is one.
-  void join(Slot a, Slot b) {
-    const Slot first = find(a), second = find(b);
-    parent_[std::max(first, second)] = std::min(first, second);
-  }
-
- private:
-  std::vector<Slot> parent_;
-};
 
 Batch set_to_one(std::vector<Slot> slots) {
   Batch batch;
