@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/graph/interpreter.hpp"
+#include "core/graph/spelling.hpp"
 #include "core/objective/dependence.hpp"
 #include "core/record/conform.hpp"
 
@@ -11,21 +12,10 @@ namespace {
 
 std::string written(Op op, double first, double second) {
   const std::string a = describe(first), b = describe(second);
-  switch (op) {
-    case Op::add: return a + " + " + b;
-    case Op::sub: return a + " - " + b;
-    case Op::mul:
-    case Op::mulz: return a + " * " + b;
-    case Op::div: return a + " / " + b;
-    case Op::pow: return "pow(" + a + ", " + b + ")";
-    case Op::lgamma: return "lgamma(" + a + ")";
-#define TMBPY_CASE(name) \
-  case Op::name: return #name "(" + a + ")";
-      TMBPY_C_FUNCTIONS(TMBPY_CASE)
-#undef TMBPY_CASE
-    case Op::result: return "a matrix operation or a special function";
-    default: return "a special function of " + a;
-  }
+  if (op == Op::result) return "a matrix operation or a special function";
+  const char* name = spelling(op);
+  if (!name) return "a special function of " + a;
+  return name[0] == ' ' ? a + name + b : name + ("(" + a) + (is_binary(op) ? ", " + b : "") + ")";
 }
 
 }  // namespace

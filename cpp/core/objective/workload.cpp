@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/graph/block_operator.hpp"
+#include "core/graph/spelling.hpp"
 #include "core/objective/hessian_layout.hpp"
 #include "core/record/conform.hpp"
 #include "core/run/executable.hpp"
@@ -12,18 +13,8 @@ namespace tmbpy {
 namespace {
 
 const char* name_of(Op op) {
+  if (const char* name = spelling(op)) return name;
   switch (op) {
-#define TMBPY_NAME(name) \
-  case Op::name: return #name;
-    TMBPY_C_FUNCTIONS(TMBPY_NAME)
-    TMBPY_NAME(pow)
-    TMBPY_NAME(lgamma)
-#undef TMBPY_NAME
-    case Op::add: return " + ";
-    case Op::sub: return " - ";
-    case Op::mul:
-    case Op::mulz: return " * ";
-    case Op::div: return " / ";
     case Op::less: return " < ";
     case Op::less_equal: return " <= ";
     case Op::equal: return " == ";
