@@ -102,7 +102,7 @@ def test_a_saddle_on_a_bound_and_a_narrow_box_are_no_obstacle(template):
         assert (fit.estimates["a"], fit.std_errors["a"]) == approx((expected, 8**-0.5), rel=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(50))
 def test_a_correlation_comes_back_from_its_plateau(template, seed):
     """From zero, the random effects first stand in for the intercept and slope, which drives their correlation to 1."""
     model = template("""

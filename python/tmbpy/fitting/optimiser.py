@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.optimize
-import scipy.sparse
 from numpy.typing import NDArray
 
 from tmbpy import _core
@@ -12,12 +10,13 @@ from tmbpy.arrays import Array
 from tmbpy.errors import StartError
 from tmbpy.fitting.curvature import Curvature, measure, rough_scales
 from tmbpy.fitting.function import Function, Point
+from tmbpy.fitting.quasi_newton import quasi_newton
 
 # Tolerances are on the Newton decrement, the squared distance to the optimum in standard errors.
 _POLISHED = 1e-16
 _CONVERGED = 1e-6
 _SAME_CURVATURE = 1e-8
-_MOST_ROUNDS, _MOST_RESTARTS, _MOST_SCANNED, _MOST_MODE_CHANGES = 12, 4, 10, 10
+_MOST_ROUNDS, _MOST_RESTARTS, _MOST_SCANNED, _MOST_MODE_CHANGES = 12, 6, 10, 10
 _SCAN = np.arange(-12, 13, 2)
 
 
@@ -36,9 +35,13 @@ class Optimum:
         return self.distance**2 < _CONVERGED
 
     @property
+    def stranded(self) -> NDArray[np.bool_]:
+        """The parameters along which the objective has no curvature."""
+        return self.curvature.flat | self.curvature.involved(self.curvature.null)
+
+    @property
     def is_strict_minimum(self) -> bool:
-        curvature = self.curvature
-        return self.is_stationary and curvature.is_positive and not curvature.flat.any() and not curvature.null.size
+        return self.is_stationary and self.curvature.is_positive and not self.stranded.any()
 
 
 @np.errstate(over="ignore", invalid="ignore")  # an objective with no minimum runs off to infinity
@@ -60,29 +63,35 @@ def _minimise_from(function: Function, start: Array, origin: Array, like: Curvat
         objective = function.objective
         reason = (isinstance(objective, _core.Objective) and objective.failure()) or "the gradient is not finite"
         raise StartError(f"the objective cannot be evaluated at the start values: {reason}")
-    optimum = _descend(function, point, like)
+    best = latest = _descend(function, point, like)
     # A variance or a correlation can run onto a plateau, where no gradient leads back, while the other parameters are
-    # still far off. Once those have settled it gets another chance.
+    # still far off. Once those have settled it gets another chance, and so does any that strands in its place.
+    tried = set()
     for _ in range(_MOST_RESTARTS):
-        stranded = optimum.curvature.flat | optimum.curvature.involved(optimum.curvature.null)
-        if not stranded.any() or not (point := _leave_plateau(function, optimum.point, stranded, origin)):
+        tried.add(latest.stranded.tobytes())
+        if not (point := _leave_plateau(function, latest, origin)):
             break
-        other = _descend(function, point)
-        if other.point.value > optimum.point.value - 1e-6:
+        latest = _descend(function, point)
+        if latest.point.value < best.point.value - 1e-6:
+            best = latest
+        elif latest.stranded.tobytes() in tried:
             break
-        optimum = other
-    return optimum
+    return best
 
 
-def _leave_plateau(function: Function, point: Point, stranded: NDArray[np.bool_], origin: Array) -> Point | None:
+def _leave_plateau(function: Function, optimum: Optimum, origin: Array) -> Point | None:
     """A clearly lower point along one of the stranded parameters, or else the point with them back at their start."""
-    lowest = point
-    for i in np.flatnonzero(stranded)[:_MOST_SCANNED]:
+    lowest, stranded = optimum.point, optimum.stranded
+    # Far out on a plateau the objective is mostly rounding error, which hides who is stranded and fakes a slope.
+    suspects = np.flatnonzero(stranded | (not optimum.is_stationary))
+    for i in suspects[np.argsort(-np.abs(lowest.x - origin)[suspects])][:_MOST_SCANNED]:
         for offset in _SCAN:
             trial = function(np.where(np.arange(len(origin)) == i, origin + offset, lowest.x))
             if trial and trial.value < lowest.value - 1e-3:
                 lowest = trial
-    return lowest if lowest is not point else function(np.where(stranded, origin, point.x))
+    if lowest is not optimum.point:
+        return lowest
+    return function(np.where(stranded, origin, lowest.x)) if stranded.any() else None
 
 
 def _descend(function: Function, point: Point, like: Curvature | None = None) -> Optimum:
@@ -90,7 +99,10 @@ def _descend(function: Function, point: Point, like: Curvature | None = None) ->
     axes = like.search_axes(function.bounded) if like else np.diag(scales)
     for round_number in range(_MOST_ROUNDS):
         before = point.value
-        point = quasi_newton(function, point, axes)
+        point, outgrown = quasi_newton(function, point, axes)
+        while outgrown:
+            scales = rough_scales(function, point)
+            point, outgrown = quasi_newton(function, point, np.diag(scales))
         curvature = measure(function, point, scales)
         moved = curvature.decrement(point.gradient)
         point = _newton(function, point, curvature)
@@ -106,47 +118,6 @@ def _descend(function: Function, point: Point, like: Curvature | None = None) ->
             break
         scales, axes = curvature.scales, curvature.search_axes(function.bounded)
     return Optimum(point, curvature)
-
-
-def quasi_newton(
-    function: Function, start: Point, axes: Array | scipy.sparse.csr_array, tolerance: float = 1e-5
-) -> Point:
-    """The best point that L-BFGS-B visits in the coordinates z of start + axes @ z. Bounds need diagonal axes."""
-    if not start.x.size:
-        return start
-    # Its first step has length one, which near the optimum is far longer than Newton's.
-    shrinkage = float(np.clip(np.linalg.norm(start.gradient @ axes), 1e-5, 1))
-    axes = shrinkage * axes
-    best, box = start, None
-    if function.bounded:
-        lower, upper = ((side - start.x) / axes.diagonal() for side in (function.lower, function.upper))
-        box = scipy.optimize.Bounds(lower, upper)
-
-    def value_and_gradient(z: Array) -> tuple[float, Array]:
-        nonlocal best
-        x = start.x + axes @ z
-        if box:  # exactly on the bound, despite rounding
-            x = function.clip(np.where(z <= box.lb, function.lower, np.where(z >= box.ub, function.upper, x)))
-        point = function(x) if z.any() else start
-        descent = abs(float(best.gradient @ (x - best.x)))
-        if point and point.value - best.value < 100 * descent + 1:
-            best = point if point.value <= best.value else best
-            return point.value, point.gradient @ axes
-        # L-BFGS-B takes an infinite or enormous value for convergence. In its place it gets a parabola with its
-        # minimum a fifth of the way from the best point, so that the line search steps back.
-        return best.value + 1.5 * descent, -4 * best.gradient @ axes
-
-    options = {
-        "maxcor": 30,
-        "gtol": tolerance * shrinkage,
-        "ftol": tolerance**2 / max(1, abs(start.value)),
-        "maxiter": 1000,
-        "maxls": 30,
-    }
-    scipy.optimize.minimize(  # type: ignore[call-overload]
-        value_and_gradient, np.zeros_like(start.x), jac=True, method="L-BFGS-B", bounds=box, options=options
-    )
-    return best
 
 
 def _newton(function: Function, point: Point, curvature: Curvature) -> Point:

@@ -16,7 +16,7 @@ import scipy.sparse
 from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.fitting.function import Function
-from tmbpy.fitting.optimiser import quasi_newton
+from tmbpy.fitting.quasi_newton import quasi_newton
 from tmbpy.fitting.solution import Solution
 
 
@@ -70,7 +70,7 @@ class Ridge:
         for _ in range(3):
             if not point:
                 break
-            point = quasi_newton(function, point, self._axes, tolerance=1e-4)
+            point = quasi_newton(function, point, self._axes, tolerance=1e-4).point
             if np.abs(np.where(function.on_bounds(point), 0, point.gradient) @ self._axes).max() < 0.02:
                 value, _, quantity, _ = self._parts(point.x)
                 return Rest(
