@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tmbpy LANGUAGES CXX)
 
 option(TMBPY_TESTS "Build the C++ tests" OFF)
+set(TMBPY_SANITIZE "" CACHE STRING "Sanitisers to build with, as in -fsanitize=address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,6 +27,14 @@ add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno)
 add_compile_definitions(_REENTRANT EIGEN_MPL2_ONLY)
 include_directories(cpp)
 
+set(vector_optimisation -O3)
+if(TMBPY_SANITIZE)
+  set(vector_optimisation -O1)
+  add_compile_options(-fsanitize=${TMBPY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${TMBPY_SANITIZE})
+endif()
+
 # The core needs no Python.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/math/*.cpp cpp/core/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "(tile_runner|dense_loops)\\.cpp$")
@@ -36,7 +45,7 @@ function(add_tile_runner name)
   add_library(tiles_${name} OBJECT cpp/core/run/tile_runner.cpp cpp/core/linalg/dense_loops.cpp)
   target_link_libraries(tiles_${name} PRIVATE xsimd)
   target_compile_definitions(tiles_${name} PRIVATE TMBPY_TILE_RUNNER=run_tiles_${name} TMBPY_DENSE_LOOPS=loops_${name})
-  target_compile_options(tiles_${name} PRIVATE -O3 ${ARGN})
+  target_compile_options(tiles_${name} PRIVATE ${vector_optimisation} ${ARGN})
   target_sources(core PRIVATE $<TARGET_OBJECTS:tiles_${name}>)
 endfunction()
 
@@ -62,7 +71,10 @@ target_link_libraries(tmbpy PRIVATE core)
 # Templates are compiled on the user's machine, so the wheel carries their headers and the runtime's source.
 install(TARGETS _core tmbpy DESTINATION tmbpy)
 install(FILES cpp/stan/bridge.stan cpp/stan/external.hpp cpp/stan/density.h DESTINATION tmbpy/stan)
-install(DIRECTORY cpp/abi cpp/math cpp/model/ "${cppad_DIR}/cppad" "${eigen_DIR}/Eigen" "${eigen_DIR}/unsupported" DESTINATION tmbpy/include)
+install(DIRECTORY cpp/abi cpp/math cpp/model/ "${cppad_DIR}/cppad" DESTINATION tmbpy/include)
+# Two of Eigen's headers are under the LGPL, and EIGEN_MPL2_ONLY leaves them out.
+install(DIRECTORY "${eigen_DIR}/Eigen" "${eigen_DIR}/unsupported" DESTINATION tmbpy/include
+        REGEX "/(IterationController|ConstrainedConjGrad)\\.h$" EXCLUDE)
 install(DIRECTORY models DESTINATION tmbpy)
 
 if(TMBPY_TESTS)

@@ -19,7 +19,15 @@ extern "C" void __ubsan_handle_out_of_bounds_abort(void*, void* index) {
   fail_without_unwinding(message);
 }
 
-#if defined(_GLIBCXX_ASSERTIONS) && defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 12
+extern "C" void __ubsan_handle_local_out_of_bounds_abort() {
+  fail_without_unwinding("a pointer leads outside its C array");
+}
+
+#if defined(_LIBCPP_VERSION) && _LIBCPP_VERSION >= 200000
+void std::__libcpp_verbose_abort(const char*, ...) noexcept {
+  fail_without_unwinding("an index into a standard container is out of range");
+}
+#elif defined(_GLIBCXX_ASSERTIONS) && defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE >= 12
 void std::__glibcxx_assert_fail(const char*, int, const char*, const char* condition) noexcept {
   char message[300];
   std::snprintf(message, sizeof message, "an index into a standard container is out of range (it needs %s)", condition);

@@ -46,6 +46,9 @@ inline constexpr tmbpy::model::NoOperand aLhs, aRhs;
 #define eigen_assert(condition) \
   ((condition) ? void(0)        \
                : ::tmbpy::model::fail_eigen(#condition, ::tmbpy::model::extent(aLhs), ::tmbpy::model::extent(aRhs)))
+#ifndef EIGEN_MPL2_ONLY
+#define EIGEN_MPL2_ONLY  // the wheel lacks the two headers that are under the LGPL
+#endif
 #define VERIFY_RAISES_ASSERT  // lets the comma initialiser's destructor throw
 #define EIGEN_DONT_VECTORIZE  // the template runs once, so compile time counts for more
 

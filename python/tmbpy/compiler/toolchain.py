@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tmbpy import resources
-from tmbpy.compiler import cache
+from tmbpy.compiler import cache, zig
 from tmbpy.errors import CompileError
 
 # C++17, because C++20 rejects constructors spelled as many TMB templates spell them.
@@ -48,7 +48,10 @@ class Toolchain:
         return _link_flags(self.command)
 
     def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
-        return _run([*self.command, *COMMON_FLAGS, *map(str, arguments)])
+        if not zig.runs_in(self.command):
+            return _run([*self.command, *COMMON_FLAGS, *map(str, arguments)])
+        with zig.caches(self.folder / "zig") as variables:
+            return _run([*self.command, *COMMON_FLAGS, *zig.CHECK_FLAGS, *map(str, arguments)], variables)
 
     def prepare(self) -> None:
         """Builds the header and the runtime, unless the cache has them."""
@@ -78,10 +81,9 @@ class Toolchain:
 
 
 def find() -> Toolchain:
-    """The compiler that CXX names, or else the system's."""
-    command = tuple(shlex.split(os.environ.get("CXX", ""))) or (
-        next((name for name in ("c++", "g++", "clang++") if shutil.which(name)), "c++"),
-    )
+    """The compiler that CXX names, or else the system's, or else the one in the `ziglang` package."""
+    system = next(((name,) for name in ("c++", "g++", "clang++") if shutil.which(name)), ())
+    command = tuple(shlex.split(os.environ.get("CXX", ""))) or system or zig.installed() or ("c++",)
     return Toolchain(command, cache.root() / _identity(command))
 
 
@@ -89,6 +91,8 @@ def find() -> Toolchain:
 def _link_flags(command: tuple[str, ...]) -> tuple[str, ...]:
     if sys.platform == "darwin":
         return ("-shared",)
+    if zig.runs_in(command):
+        return zig.LINK_FLAGS
     # A compiler can be newer than the C++ library that Python has loaded, as conda's often is.
     has_static = Path(_run([*command, "-print-file-name=libstdc++.a"]).stdout.strip()).is_absolute()
     return "-shared", "-Wl,-Bsymbolic,-z,defs,--exclude-libs,ALL", "-ldl", *["-static-libstdc++"] * has_static
@@ -104,11 +108,11 @@ def _identity(command: tuple[str, ...]) -> str:
     others = [resources.INCLUDE / name for name in ("TMB.hpp", "cppad/configure.hpp", "Eigen/src/Core/util/Macros.h")]
     # Clang rejects a precompiled header whose sources have been reinstalled, even unchanged.
     stamps = [str(file.stat().st_mtime_ns) for file in others]
-    flags = (*command, *COMMON_FLAGS, *TEMPLATE_FLAGS, *RUNTIME_FLAGS, *_link_flags(command))
+    flags = (*command, *COMMON_FLAGS, *TEMPLATE_FLAGS, *RUNTIME_FLAGS, *zig.CHECK_FLAGS, *_link_flags(command))
     return cache.digest(_run([*command, "-v"]).stdout, *flags, *stamps, *(file.read_bytes() for file in own + others))
 
 
-def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
+def _run(command: list[str], defaults: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command,
@@ -116,9 +120,10 @@ def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
-            env=os.environ | {"LC_ALL": "C"},  # the messages are parsed
+            env=(defaults or {}) | os.environ | {"LC_ALL": "C"},  # the messages are parsed
         )
     except OSError as error:
         raise CompileError(
-            f"cannot run the C++ compiler {command[0]!r} ({error.strerror}); install GCC or Clang, or set CXX"
+            f"cannot run the C++ compiler {command[0]!r} ({error.strerror}); "
+            "install GCC, Clang or tmbpy's `zig` extra, or set CXX"
         ) from error
