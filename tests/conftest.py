@@ -1,5 +1,9 @@
 import itertools
 import os
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import cmdstanpy
@@ -8,6 +12,7 @@ import numpy as np
 import pytest
 
 import tmbpy
+from tmbpy.compiler import toolchain
 
 matplotlib.use("agg")
 
@@ -20,12 +25,42 @@ def stored(file, prefix):
         return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
 
+def in_new_process(program, **options):
+    """What a Python program prints."""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
 @pytest.fixture(scope="session", autouse=True)
 def build_cache(tmp_path_factory):
     """An empty cache, unless the caller names one to keep."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TMBPY_CACHE_DIR", os.environ.get("TMBPY_CACHE_DIR") or str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """A new cache, and a compiler that copies the slow precompiled header and runtime from the session's.
+
+    The compiler first runs the shell commands in $BEFORE. Returns a function that lists the files it has made.
+    """
+    (tools := toolchain.find()).prepare()
+    warm, log, compiler = shlex.quote(str(tools.folder)), tmp_path / "made", tmp_path / "compiler"
+    log.touch()
+    compiler.write_text(f"""#!/bin/sh
+        for output; do :; done
+        name=${{output##*/}}
+        case $name in -*) ;; *) eval "$BEFORE"; echo $name >> {shlex.quote(str(log))};; esac
+        [ -f {warm}/$name ] && exec cp {warm}/$name "$output"
+        exec {shlex.join(tools.command)} "$@"
+    """)
+    compiler.chmod(0o700)
+    monkeypatch.setenv("CXX", shlex.quote(str(compiler)))
+    monkeypatch.setenv("TMBPY_CACHE_DIR", str(tmp_path / "a caché, #1"))
+    yield lambda: sorted(log.read_text().split())
+    shutil.rmtree(tmp_path / "a caché, #1", ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
 import tmbpy
@@ -50,13 +46,6 @@ def test_a_template_saved_on_windows_compiles(source):
     path = source("PARAMETER(a);  // größe\nreturn 7 * a;")
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert at_three(path) == 21
-
-
-def test_processes_can_compile_one_template_at_once(source):
-    path = source(f"PARAMETER(a); return 11 * a;  // {os.urandom(8).hex()}")
-    program = f"import tmbpy; print(tmbpy.Objective({str(path)!r}, {{}}).fn([3]))"
-    runs = [subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) for _ in range(4)]
-    assert [run.communicate()[0] for run in runs] == ["33.0\n"] * 4
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from tmbpy import plots, priors, simulation, simulators
 from tmbpy.comparison import Comparison, compare
+from tmbpy.compiler.cache import CacheInfo, cache_info, clear_cache
 from tmbpy.errors import (
     CompileError,
     ConvergenceWarning,
@@ -23,6 +24,7 @@ from tmbpy.values import NA_INTEGER
 
 __all__ = [
     "NA_INTEGER",
+    "CacheInfo",
     "Comparison",
     "CompileError",
     "ConvergenceWarning",
@@ -37,6 +39,8 @@ __all__ = [
     "TemplateWarning",
     "TmbpyError",
     "TooLargeError",
+    "cache_info",
+    "clear_cache",
     "compare",
     "compile",
     "fit",

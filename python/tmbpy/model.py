@@ -1,37 +1,64 @@
 """A compiled template."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tmbpy import _core, resources
-from tmbpy.compiler.build import build
+from tmbpy.compiler import build
 from tmbpy.compiler.lines import locate
+from tmbpy.compiler.template import Template
 from tmbpy.errors import InputError, TemplateError, TmbpyError, TooLargeError, suggestion
 
 
-@dataclass(frozen=True)
 class Model:
     """A template as it was when it was compiled. Later edits to the file need another `compile`."""
 
-    source: Path
-    library: _core.Library = field(repr=False)
+    def __init__(self, template: Template, trusted: bool = True) -> None:
+        self.template = template
+        #: False for a template from a saved file, until a call has compiled it.
+        self.trusted = trusted
+        self._library: _core.Library | None = None
+
+    @property
+    def source(self) -> Path:
+        return self.template.source
+
+    def library(self) -> _core.Library:
+        """Compiles the template if the cache does not have it, and loads it."""
+        if self._library is None:
+            with build.built(self.template) as path:
+                _templates[str(path)] = self.template
+                self._library, self.trusted = _core.Library(str(path)), True
+        return self._library
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (resources.VERSION, self.template, self.trusted)
+
+    def __repr__(self) -> str:
+        return f"Model({str(self.source)!r})"
+
+
+def _unpickle(version: str, template: Template, trusted: bool) -> Model:
+    """Every result that depends on tmbpy's inner layout holds a model, so this one check serves them all."""
+    if version != resources.VERSION:
+        raise TmbpyError(
+            f"this was pickled by tmbpy {version}, and cannot be opened by {resources.VERSION}; "
+            "`save` writes files that later releases open"
+        )
+    return Model(template, trusted)
 
 
 ModelLike: TypeAlias = Model | str | os.PathLike[str]
 
-_sources: dict[str, Path] = {}  # by library
+_templates: dict[str, Template] = {}  # by library
 
 
 def compile(template: ModelLike) -> Model:
     """Compiles a template, given by its path or the name of a bundled model, or takes it from the cache."""
-    if isinstance(template, Model):
-        return template
-    source = _find_source(template)
-    library = str(build(source))
-    _sources[library] = source
-    return Model(source, _core.Library(library))
+    model = template if isinstance(template, Model) else Model(build.read(_find_source(template)))
+    model.library()
+    return model
 
 
 def _find_source(template: str | os.PathLike[str]) -> Path:
@@ -49,9 +76,9 @@ def _exception(failure: _core.Failure) -> TmbpyError:
     message = failure.message.decode(errors="replace")
     if failure.kind == _core.FailureKind.input:
         return InputError(message + (suggestion(failure.missing, failure.given) if failure.missing else ""))
-    source = _sources.get(failure.library)
+    template = _templates.get(failure.library)
     kind = TooLargeError if failure.kind == _core.FailureKind.too_large else TemplateError
-    return kind(locate(message, source, failure.library, failure.frames) if source else message)
+    return kind(locate(message, template, failure.library, failure.frames) if template else message)
 
 
 _core.set_exception_factory(_exception)

@@ -37,7 +37,7 @@ class Problem:
         arguments = _arguments(inputs.as_parameters(updatable), priors)
         arguments.integrated, arguments.profiled, arguments.updatable = set(reml), set(profile), set(updatable)
         arguments.observation = observation
-        self.native = _core.Problem(inputs.model.library, arguments)
+        self.native = _core.Problem(inputs.model.library(), arguments)
         self._all_blocks = {block.name: block for block in self.native.blocks}
         self.blocks = {name: block for name, block in self._all_blocks.items() if not block.updatable}
         self.data_read = self.native.data_read | (self._all_blocks.keys() - self.blocks.keys())

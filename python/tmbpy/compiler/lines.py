@@ -9,16 +9,18 @@ from pathlib import Path
 from tmbpy.compiler import debug_info
 from tmbpy.compiler.build import SNAPSHOT
 from tmbpy.compiler.messages import quoted_line
+from tmbpy.compiler.template import Template
 
 
-def locate(message: str, source: Path, library: str, frames: Sequence[int]) -> str:
+def locate(message: str, template: Template, library: str, frames: Sequence[int]) -> str:
     """The message, led by the innermost line of the user's own, or by the file alone if no tool can tell the line."""
-    for name, line in _places(library, frames) if frames else ():
+    source = template.source
+    for name, line in _places(library, frames) if frames and Path(library).exists() else ():
         # The build maps the template's folder to ".", which marks the user's own headers.
         header = re.search(r"(?:^|/)\./(.*)", name)
         if line and (name.endswith(SNAPSHOT) or header):
             file = source.parent / header[1] if header and not name.endswith(SNAPSHOT) else source
-            return f"{file}:{line}: {message}{quoted_line(file, line)}"
+            return f"{file}:{line}: {message}{quoted_line(file, line, template.content(file))}"
     return f"{source}: {message}"
 
 

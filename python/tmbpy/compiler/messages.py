@@ -23,6 +23,8 @@ _UNSUPPORTED = {
 
 def compile_error(source: Path, output: str, status: int) -> CompileError:
     """An error that starts with the user's file, line and message."""
+    if mishap := outside_cause(output, status):
+        return CompileError(f"{source}: {mishap}", output)
     errors = list(dict.fromkeys(_located_errors(output)))
     if errors:
         more = "\n(and more, which the exception's `output` has)" if len(errors) > _MOST_ERRORS else ""
@@ -40,10 +42,22 @@ def compile_error(source: Path, output: str, status: int) -> CompileError:
     return CompileError(f"{source}: the compiler failed with status {status}\n{output[:2000]}", output)
 
 
-def quoted_line(file: Path, line: int) -> str:
+def outside_cause(output: str, status: int) -> str:
+    """Why the compiler failed, if that was no fault of the code."""
+    if full := re.search("No space left on device|Disk quota exceeded|File too large|File size limit exceeded", output):
+        return (
+            f"the compiler cannot write its files ({full[0]}); "
+            "free some space, or name other folders in TMBPY_CACHE_DIR and TMPDIR"
+        )
+    if status < 0 or re.search("signal terminated program|unable to execute command: Killed", output):
+        return "the compiler was killed or crashed; it may have run out of memory"
+    return ""
+
+
+def quoted_line(file: Path, line: int, content: bytes | None = None) -> str:
     """The text of a line, indented on a line of its own, or nothing if it cannot be read."""
     try:
-        return "\n    " + file.read_text("utf-8-sig", errors="replace").split("\n")[line - 1].strip()
+        return "\n    " + (content or file.read_bytes()).splitlines()[line - 1].decode("utf-8-sig", "replace").strip()
     except (OSError, IndexError):
         return ""
 

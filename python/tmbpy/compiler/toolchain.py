@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tmbpy import resources
 from tmbpy.compiler import cache, zig
+from tmbpy.compiler.messages import outside_cause
 from tmbpy.errors import CompileError
 
 # C++17, because C++20 rejects constructors spelled as many TMB templates spell them.
@@ -55,12 +56,14 @@ class Toolchain:
 
     def prepare(self) -> None:
         """Builds the header and the runtime, unless the cache has them."""
-        if self.runtime.exists():
+        products = self.prelude, self.folder / f"{self.prelude.name}.gch", self.runtime
+        if cache.has(*products):
             return
         with cache.building(self.folder) as scratch:
-            if self.runtime.exists():
+            if cache.has(*products):
                 return
-            self.prelude.write_text('#include "tmbpy/prelude.hpp"\n')
+            (scratch / "prelude").write_text('#include "tmbpy/prelude.hpp"\n')
+            cache.publish(scratch / "prelude", self.prelude)
             sources = [
                 file for folder in ("math", "runtime") for file in sorted((resources.INCLUDE / folder).glob("*.cpp"))
             ]
@@ -69,22 +72,24 @@ class Toolchain:
             )
             jobs: dict[str, tuple[str | Path, ...]] = {
                 f"{self.prelude.name}.gch": (*TEMPLATE_FLAGS, "-x", "c++-header", self.prelude),
-                self.runtime.name: (*RUNTIME_FLAGS, "-c", scratch / "runtime.cpp"),  # last: it marks the folder as done
+                self.runtime.name: (*RUNTIME_FLAGS, "-c", scratch / "runtime.cpp"),
             }
-            with ThreadPoolExecutor() as pool:
-                for done in pool.map(lambda name: self.run(*jobs[name], "-o", scratch / name), jobs):
-                    if done.returncode:
-                        message = f"{shlex.join(self.command)} cannot build tmbpy's headers:\n{done.stdout[:2000]}"
-                        raise CompileError(message, done.stdout)
+            pool = ThreadPoolExecutor()
+            results = pool.map(lambda name: self.run(*jobs[name], "-o", scratch / name), jobs)
+            pool.shutdown(wait=False)  # so that Ctrl-C need not wait for the compiler
+            for done in list(results):
+                if done.returncode:
+                    cause = outside_cause(done.stdout, done.returncode) or f"\n{done.stdout[:2000]}"
+                    raise CompileError(f"{shlex.join(self.command)} cannot build tmbpy's headers: {cause}", done.stdout)
             for name in jobs:
-                (scratch / name).replace(self.folder / name)
+                cache.publish(scratch / name, self.folder / name)
 
 
 def find() -> Toolchain:
     """The compiler that CXX names, or else the system's, or else the one in the `ziglang` package."""
     system = next(((name,) for name in ("c++", "g++", "clang++") if shutil.which(name)), ())
     command = tuple(shlex.split(os.environ.get("CXX", ""))) or system or zig.installed() or ("c++",)
-    return Toolchain(command, cache.root() / _identity(command))
+    return Toolchain(command, cache.entry("headers", _identity(command)))
 
 
 @functools.cache

@@ -58,7 +58,8 @@ def sample(
         inputs = Inputs.of(model, data)
     inputs = inputs.updated(parameters, random, map, bounds)
     if engine == "stan":
-        stan.executable()
+        with stan.executable():  # built before the clock starts
+            pass
 
     began = time.perf_counter()
     target = Target(Problem(inputs, dict(priors or {})), laplace)

@@ -15,7 +15,7 @@ import pandas as pd
 
 from tmbpy import _core, resources
 from tmbpy.arrays import Array
-from tmbpy.compiler import cache
+from tmbpy.compiler import build, cache
 from tmbpy.errors import CompileError, TmbpyError
 from tmbpy.extras import require
 from tmbpy.sampling.settings import STAN_WARMUP, Settings
@@ -33,8 +33,9 @@ _COLUMNS = {
 }
 
 
-def executable() -> Path:
-    """Builds it, unless the cache has it."""
+@contextmanager
+def executable() -> Iterator[Path]:
+    """Builds it unless the cache has it, and keeps it there meanwhile."""
     cmdstanpy = require("cmdstanpy", 'engine="stan"')
     try:
         cmdstan = Path(cmdstanpy.cmdstan_path())
@@ -44,13 +45,17 @@ def executable() -> Path:
             "its environment, or run `install_cmdstan`; the variable CMDSTAN can name another installation"
         ) from error
     sources = sorted(resources.STAN.iterdir())
-    key = cache.digest(str(cmdstan), (cmdstan / "makefile").read_bytes(), *(file.read_bytes() for file in sources))
-    built = cache.root() / f"stan-{key}" / "bridge"
-    if built.exists():
-        return built
+    folder = cache.entry("stan", str(cmdstan), *(file.read_bytes() for file in (cmdstan / "makefile", *sources)))
+    with cache.using(folder):
+        if not cache.has(folder / "bridge"):
+            _build(cmdstanpy, cmdstan, folder / "bridge")
+        yield folder / "bridge"
+
+
+def _build(cmdstanpy: Any, cmdstan: Path, built: Path) -> None:
     # Stan's makefiles cannot work in a path with spaces, which the cache may have.
     with cache.building(built.parent) as scratch, tempfile.TemporaryDirectory() as folder, _quiet():
-        if not built.exists():
+        if not cache.has(built):
             shutil.copytree(resources.STAN, folder, dirs_exist_ok=True)
             try:
                 model = cmdstanpy.CmdStanModel(
@@ -62,8 +67,7 @@ def executable() -> Path:
                 raise CompileError(
                     f"CmdStan at {cmdstan} cannot build the bridge:\n{str(error)[-2000:]}", str(error)
                 ) from None
-            Path(shutil.copy(model.exe_file, scratch)).replace(built)
-    return built
+            cache.publish(Path(shutil.copy(model.exe_file, scratch)), built)
 
 
 def _own_compiler(cmdstan: Path) -> dict[str, str]:
@@ -73,10 +77,11 @@ def _own_compiler(cmdstan: Path) -> dict[str, str]:
 
 
 def run(target: Target, settings: Settings, starts: Sequence[Array], seeds: Sequence[np.random.SeedSequence]) -> Trace:
-    model = require("cmdstanpy", 'engine="stan"').CmdStanModel(exe_file=executable())
     trace = Trace(target, settings.draws, seeds)
     trace.warmup = warmup = STAN_WARMUP if settings.warmup is None else settings.warmup
-    with tempfile.TemporaryDirectory() as folder, _quiet():
+    template = target.problem.inputs.model.template  # CmdStan loads its library from the cache
+    with executable() as bridge, build.built(template), tempfile.TemporaryDirectory() as folder, _quiet():
+        model = require("cmdstanpy", 'engine="stan"').CmdStanModel(exe_file=bridge)
         handover = Path(folder, "posterior")
         _core.write_handover(
             str(handover),
