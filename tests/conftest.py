@@ -110,6 +110,16 @@ def two_levels(template):
 
 
 @pytest.fixture(scope="session")
+def echo_inputs(template):
+    return template("""
+        DATA_VECTOR(x); DATA_IVECTOR(k); DATA_SCALAR(weight, 2.5);
+        PARAMETER(alpha, 1); PARAMETER_VECTOR(b, x.size(), 4);
+        REPORT(x); REPORT(k); REPORT(weight); REPORT(alpha); REPORT(b);
+        return alpha * alpha + (b * b).sum();
+    """)
+
+
+@pytest.fixture(scope="session")
 def regression(template):
     return template("""
         DATA_VECTOR(y); DATA_MATRIX(X); PARAMETER_VECTOR(beta, X.cols()); PARAMETER(log_sd);

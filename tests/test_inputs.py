@@ -1,20 +1,13 @@
+from datetime import date
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse
 
 import tmbpy
-
-
-@pytest.fixture(scope="module")
-def echo(template):
-    return template("""
-        DATA_VECTOR(x); DATA_IVECTOR(k); DATA_SCALAR(weight, 2.5);
-        PARAMETER(alpha, 1); PARAMETER_VECTOR(b, x.size(), 4);
-        REPORT(x); REPORT(k); REPORT(weight); REPORT(alpha); REPORT(b);
-        return alpha * alpha + (b * b).sum();
-    """)
-
 
 GOOD = {"x": [1.0, 0, 1], "k": [2, 0, 1]}
 
@@ -27,18 +20,32 @@ GOOD = {"x": [1.0, 0, 1], "k": [2, 0, 1]}
         {"x": np.array([True, False, True]), "k": np.array([1, 9, 0, 9, 2], np.float32)[::-2]},
         {"x": pd.Series([1, 0, 1], dtype="Int64"), "k": pd.Series(["z", "a", "m"], dtype="category")},
         {"x": np.array([[1], [0], [1]]), "k": (2, 0, 1), "unused": {"nested": None}},
+        pd.DataFrame({"x": [True, False, True], "k": ["z", "a", "m"]}, index=[7, 3, 5]).convert_dtypes(),
+        pl.DataFrame({"x": [Decimal(1), Decimal(0), Decimal(1)], "k": ["z", "a", "m"]}),
+        np.array([(1, 2), (0, 0), (1, 1)], [("x", ">f4"), ("k", "u1")]),
+        {"x": scipy.sparse.coo_array([1, 0, 1]), "k": ["3A", "1A", "2B"]},
+        {"x": pd.arrays.SparseArray([1, 0, 1]), "k": pl.Series([2, 0, 1], dtype=pl.UInt8)},
     ],
 )
-def test_data_come_in_many_containers(echo, data):
-    report = tmbpy.Objective(echo, data).report()
+def test_data_come_in_many_containers(echo_inputs, data):
+    report = tmbpy.Objective(echo_inputs, data).report()
     assert {name: list(report[name]) for name in GOOD} == GOOD
 
 
 @pytest.mark.parametrize(
-    "x", [[1, None], pd.Series([1, pd.NA], dtype="Float64"), pl.Series([1, None]), np.ma.array([1, 9], mask=[0, 1])]
+    "x",
+    [
+        [1, None],
+        *(pd.Series([1, pd.NA], dtype=dtype) for dtype in ("Float32", "Int8", "boolean")),
+        pl.Series([1, None]),
+        pl.Series([True, None]),
+        np.ma.array([1, 9], mask=[0, 1]),
+        np.ma.array([1, "?"], object, mask=[0, 1]),
+        [np.ma.array([1, 9], mask=[0, 1])],
+    ],
 )
-def test_missing_values_are_nan(echo, x):
-    np.testing.assert_equal(tmbpy.Objective(echo, GOOD | {"x": x}).report()["x"], [1, np.nan])
+def test_missing_values_are_nan(echo_inputs, x):
+    np.testing.assert_equal(tmbpy.Objective(echo_inputs, GOOD | {"x": x}).report()["x"], [1, np.nan])
 
 
 def test_matrices_keep_their_indices_and_flat_vectors_are_column_major(template):
@@ -58,9 +65,59 @@ def test_matrices_keep_their_indices_and_flat_vectors_are_column_major(template)
         assert (fit.report["corner"], fit.summary().loc["m[1, 0]", "estimate"]) == pytest.approx((2, 3))
 
 
-def test_python_overrides_the_templates_defaults(echo):
+@pytest.fixture(scope="module")
+def indexed(template):
+    return template("""
+        DATA_MATRIX(X); DATA_SPARSE_MATRIX(S); DATA_IVECTOR(site); DATA_VECTOR(y); PARAMETER_VECTOR(u, 3);
+        REPORT(X); REPORT(S);
+        vector<Type> mean = u(site);
+        return -sum(dnorm(y, mean, Type(1), true));
+    """)
+
+
+MATRIX = np.array([[1.0, 0, 2], [0, 3, 0]])
+INDEXED = {"X": MATRIX, "S": scipy.sparse.eye(2), "site": [0, 2, 1], "y": [3, 3, 1]}
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        MATRIX.tolist(),
+        MATRIX.astype(np.float32).T.copy().T,
+        np.kron(MATRIX[::-1], np.ones((2, 2), int))[::-2, ::2],
+        pd.DataFrame(MATRIX).convert_dtypes(),
+        pd.DataFrame(MATRIX).astype({0: bool, 2: "category"}),
+        pl.DataFrame(MATRIX).cast({"column_0": pl.Boolean, "column_1": pl.Int8}),
+    ],
+)
+def test_a_matrix_comes_in_many_containers(indexed, matrix):
+    np.testing.assert_array_equal(tmbpy.Objective(indexed, INDEXED | {"X": matrix}).report()["X"], MATRIX)
+
+
+@pytest.mark.parametrize("kind", ["array", "matrix"])
+@pytest.mark.parametrize("format", ["bsr", "coo", "csc", "csr", "dia", "dok", "lil"])
+def test_every_sparse_format_is_read(indexed, format, kind):
+    sparse = getattr(scipy.sparse, f"{format}_{kind}")(MATRIX.astype(np.int8))
+    np.testing.assert_array_equal(tmbpy.Objective(indexed, INDEXED | {"S": sparse}).report()["S"].toarray(), MATRIX)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"site": [1, 3, 2]}, r"\ndata\['site'\]\[1\] is 3; if that entry counts from 1, subtract 1"),
+        ({"site": [0, 1, -1]}, r"\ndata\['site'\]\[2\] is -1\n"),
+        ({"y": [1, 2]}, r"length 2 and length 3\n.*\ndata\['y'\] has length 2"),
+        ({"X": [1, 2]}, r"needs a matrix, but data\['X'\] has length 2"),
+    ],
+)
+def test_a_wrong_index_or_shape_is_traced_to_its_entry(indexed, change, message):
+    with pytest.raises(tmbpy.TmbpyError, match=message):
+        tmbpy.Objective(indexed, INDEXED | change)
+
+
+def test_python_overrides_the_templates_defaults(echo_inputs):
     def start(data=GOOD, **parameters):
-        report = tmbpy.Objective(echo, data, parameters).report()
+        report = tmbpy.Objective(echo_inputs, data, parameters).report()
         return report["weight"], report["alpha"], list(report["b"])
 
     assert start() == (2.5, 1, [4, 4, 4])
@@ -95,6 +152,12 @@ def test_adreports_in_a_loop_collect_and_one_that_reuses_a_parameters_name_is_ke
         ({"data": GOOD | {"k": [1, 2**40]}}, r"below 2\^31, but data\['k'\]\[1\] is 1099511627776"),
         ({"data": GOOD | {"x": pd.Series(["1,5", "2"])}}, r"needs numbers, but data\['x'\]\[0\] is the text '1,5'"),
         ({"data": GOOD | {"x": pd.Categorical([10, 20])}}, r"needs measurements, but data\['x'\] is categorical"),
+        ({"data": GOOD | {"x": pd.Series(["a", "b"])}}, r"needs measurements, but data\['x'\] is categorical or text"),
+        ({"data": GOOD | {"k": pl.Series(["10", "9"])}}, r"data\['k'\]\[0\] is the text '10'"),
+        ({"data": GOOD | {"k": pd.Series([1, None], dtype="Int64")}}, r"data\['k'\]\[1\] is nan"),
+        ({"data": GOOD | {"k": pl.Series(["a", None])}}, r"data\['k'\]\[1\] is nan"),
+        ({"data": pd.DataFrame([[1, 2, 0]], columns=["x", "x", "k"])}, r"several columns called 'x'"),
+        ({"data": GOOD | {"x": pl.DataFrame({"a": [1.0], "b": [date(2020, 1, 1)]})}}, r"data\['x'\]\['b'\] holds"),
         ({"map": {"b": [True, False, True]}}, r"needs integer codes"),
         ({"data": GOOD | {"x": [[1], [2, 3]]}}, r"data\['x'\] has rows of different lengths"),
         (
@@ -116,9 +179,9 @@ def test_adreports_in_a_loop_collect_and_one_that_reuses_a_parameters_name_is_ke
         ({"bounds": {"b": (0, 1)}, "random": "b"}, r"bounds names the random effect 'b'"),
     ],
 )
-def test_a_mistake_is_reported_in_the_users_names(echo, arguments, message):
+def test_a_mistake_is_reported_in_the_users_names(echo_inputs, arguments, message):
     with pytest.raises(tmbpy.InputError, match=message):
-        tmbpy.fit(echo, **({"data": GOOD} | arguments))
+        tmbpy.fit(echo_inputs, **({"data": GOOD} | arguments))
 
 
 def test_a_plain_tmb_vector_needs_start_values(template):

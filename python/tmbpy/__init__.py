@@ -3,6 +3,8 @@
 from tmbpy import plots, priors, simulation, simulators
 from tmbpy.comparison import Comparison, compare
 from tmbpy.compiler.cache import CacheInfo, cache_info, clear_cache
+from tmbpy.csv_files import read_csv
+from tmbpy.data_files import read_data
 from tmbpy.errors import (
     CompileError,
     ConvergenceWarning,
@@ -46,6 +48,8 @@ __all__ = [
     "fit",
     "plots",
     "priors",
+    "read_csv",
+    "read_data",
     "read_r",
     "sample",
     "simulation",

@@ -1,5 +1,7 @@
 """Turns the user's values into arrays of doubles."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -10,6 +12,8 @@ from numpy.typing import NDArray
 from tmbpy.errors import InputError
 
 Array: TypeAlias = NDArray[np.float64]
+
+_QUANTITY = re.compile(r"\W*\d[\W\d]*([eE][-+]?\d+|\s.*)?", re.DOTALL)
 
 
 class NotNumbersError(Exception):
@@ -26,24 +30,56 @@ def to_categorical(value: Any) -> "pd.Categorical[Any] | None":
     return None
 
 
+def is_label(text: str) -> bool:
+    """Whether it is a name, such as "north" or "1A", and not a quantity such as "1,5", "<2", "3e8" or "12 kg"."""
+    return not _QUANTITY.fullmatch(text)
+
+
+def to_labels(value: Any) -> "pd.Categorical[Any] | None":
+    """Of a column or list that has nothing but names and missing values. The categories are sorted."""
+    if not (isinstance(value, list | tuple) or len(getattr(value, "shape", ())) == 1):
+        return None
+    column = np.fromiter(value, object, len(value))
+    present = column[pd.notna(column)]
+    if not (present.size and all(isinstance(item, str) for item in present) and all(map(is_label, set(present)))):
+        return None
+    return pd.Categorical(column)
+
+
 def is_frame(value: Any) -> bool:
-    return hasattr(value, "columns")
+    return hasattr(value, "shape") and hasattr(value, "columns")
 
 
 def to_array(value: Any) -> Array:
     """Categories become their 0-based codes, and missing values NaN."""
     if (factor := to_categorical(value)) is not None:
         return np.where(factor.codes < 0, np.nan, factor.codes)
+    if is_frame(value):
+        return _from_frame(value)
+    if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biufO":
+        return np.where(np.ma.getmaskarray(value), np.nan, to_array(value.filled(0)))
+    if isinstance(value, list | tuple) and np.ma.MaskedArray in set(map(type, value)):
+        value = [item.tolist() if isinstance(item, np.ma.MaskedArray) else item for item in value]  # masked is None
     try:
         array = np.asarray(value)
     except ValueError:
         raise NotNumbersError(" has rows of different lengths") from None
     if array.dtype.kind in "OUS":
-        array = _from_objects(array)
+        array = _from_objects(np.asarray(value, object))
     elif array.dtype.kind not in "biuf":
         raise NotNumbersError(f" holds values of type {array.dtype}")
-    numbers = array.astype(float, copy=False)
-    return np.where(np.ma.getmaskarray(value), np.nan, numbers) if isinstance(value, np.ma.MaskedArray) else numbers
+    return array.astype(float, copy=False)
+
+
+def _from_frame(frame: Any) -> Array:
+    """Column by column, since polars would turn dates into numbers to give them all one type."""
+    columns = []
+    for name, column in named_values("a data frame", frame).items():
+        try:
+            columns.append(to_array(np.asarray(column)))  # a categorical's values, not its codes
+        except NotNumbersError as error:
+            raise NotNumbersError(f"[{name!r}]{error}") from None
+    return np.column_stack(columns) if columns else np.empty((len(frame), 0))
 
 
 def _from_objects(array: NDArray[Any]) -> Array:
@@ -68,11 +104,15 @@ def named_array(label: str, value: Any) -> Array:
 
 
 def named_values(argument: str, values: Any) -> dict[str, Any]:
-    """The entries of a mapping, or the columns of a pandas or polars data frame."""
+    """The entries of a mapping, or the columns of a pandas or polars data frame or of a structured array."""
     if values is None:
         return {}
     if isinstance(values, Mapping):
         return {str(name): value for name, value in values.items()}
     if is_frame(values):
+        if repeated := [name for name, count in Counter(map(str, values.columns)).items() if count > 1]:
+            raise InputError(f"{argument} has several columns called {repeated[0]!r}")
         return {str(name): values[name] for name in values.columns}
+    if isinstance(values, np.ndarray) and values.dtype.names:
+        return {name: values[name] for name in values.dtype.names}
     raise TypeError(f"{argument} must be a mapping from names to values, not a {type(values).__name__}")

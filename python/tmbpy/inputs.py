@@ -8,9 +8,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from tmbpy.arrays import Array, named_array, named_values
+from tmbpy.data_files import read_data
 from tmbpy.errors import InputError
 from tmbpy.model import Model, ModelLike, compile
-from tmbpy.r_files import read_data
 from tmbpy.values import Value, as_numbers, to_value, with_r_missing
 
 Named: TypeAlias = Mapping[str, Any]

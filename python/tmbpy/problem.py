@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, TemplateWarning, listed, nearest, suggestion
+from tmbpy.errors import InputError, TemplateError, TemplateWarning, listed, nearest, suggestion
+from tmbpy.index_faults import index_faults
 from tmbpy.inputs import Inputs
 from tmbpy.priors import Prior
 from tmbpy.values import from_datum, to_datum
@@ -37,7 +38,11 @@ class Problem:
         arguments = _arguments(inputs.as_parameters(updatable), priors)
         arguments.integrated, arguments.profiled, arguments.updatable = set(reml), set(profile), set(updatable)
         arguments.observation = observation
-        self.native = _core.Problem(inputs.model.library(), arguments)
+        try:
+            self.native = _core.Problem(inputs.model.library(), arguments)
+        except TemplateError as error:
+            error.args = ("\n".join([str(error), *index_faults(str(error), inputs)]),)
+            raise
         self._all_blocks = {block.name: block for block in self.native.blocks}
         self.blocks = {name: block for name, block in self._all_blocks.items() if not block.updatable}
         self.data_read = self.native.data_read | (self._all_blocks.keys() - self.blocks.keys())

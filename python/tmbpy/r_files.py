@@ -15,7 +15,6 @@ import pandas as pd
 import scipy.sparse
 from numpy.typing import NDArray
 
-from tmbpy.arrays import named_values
 from tmbpy.errors import InputError
 from tmbpy.values import NA_FROM_R, Unreadable
 
@@ -33,21 +32,6 @@ def read_r(path: FilePath) -> Any:
     dicts or lists, and the Matrix package's sparse classes become SciPy's. What is not data, such as a function,
     becomes a placeholder.
     """
-    return _read(path)[0]
-
-
-def read_data(path: FilePath) -> dict[str, Any]:
-    """A file given as `data`. If a workspace has nothing but one list or data frame, its entries count too."""
-    content, is_workspace = _read(path)
-    if not isinstance(content, dict | pd.DataFrame):
-        raise InputError(f"data must be a named list or a data frame, but {path} holds a {type(content).__name__}")
-    entries = named_values("data", content)
-    if is_workspace and len(entries) == 1 and isinstance(only := next(iter(entries.values())), dict | pd.DataFrame):
-        return entries | named_values("data", only)
-    return entries
-
-
-def _read(path: FilePath) -> tuple[Any, bool]:
     import rdata.parser  # slow to import
 
     content = Path(path).expanduser().read_bytes()
@@ -56,7 +40,7 @@ def _read(path: FilePath) -> tuple[Any, bool]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about the file's extension
             parsed = rdata.parser.parse_data(content, altrep_constructor_dict=expanders)
-        return _Converter(parsed.extra.encoding or "utf-8").value(parsed.object), parsed.object.info.type.name == "LIST"
+        return _Converter(parsed.extra.encoding or "utf-8").value(parsed.object)
     except Exception as error:  # the parser checks little, so damage shows as any exception
         raise InputError(f"cannot read {path}: {_diagnosis(error)}") from error
 

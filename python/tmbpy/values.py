@@ -1,5 +1,6 @@
 """Entries of the data, in the few forms that a template can read, and reports on their way back."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -9,7 +10,8 @@ import pandas as pd
 import scipy.sparse
 
 from tmbpy import _core
-from tmbpy.arrays import Array, NotNumbersError, is_frame, named_values, to_array, to_categorical
+from tmbpy.arrays import Array, NotNumbersError, is_frame, named_values, to_array, to_categorical, to_labels
+from tmbpy.csv_files import stray_cell
 from tmbpy.errors import InputError
 
 #: R's missing integer, for templates that test for it.
@@ -23,7 +25,7 @@ _DEEPEST = 50
 class Factor:
     codes: Array
     levels: int
-    numbered: bool  # whether the categories are numbers, for which the codes could be mistaken
+    numbered: bool  # whether the codes could be mistaken for measurements, so that only integer macros may read them
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Items:
     """A list. Only the template knows whether it stands for R's list, or for the rows of an array."""
 
     items: list["Value"]
-    whole: Array | Unreadable
+    whole: Array | Factor | Unreadable
     names: tuple[str, ...] = ()  # of a data frame's columns
 
 
@@ -60,22 +62,36 @@ def to_value(given: Any, depth: int = 0) -> Value:
     if (factor := to_categorical(given)) is not None:
         return Factor(to_array(factor), len(factor.categories), pd.api.types.is_numeric_dtype(factor.categories))
 
-    whole: Array | Unreadable
-    try:
-        whole = to_array(given).copy(order="F")
-    except NotNumbersError as error:
-        whole = Unreadable(str(error))
+    whole = _to_whole(given)
     if is_frame(given):
         columns = named_values("data", given)
         return Items([to_value(column, depth + 1) for column in columns.values()], whole, tuple(columns))
     if isinstance(given, np.ndarray) and given.dtype.kind == "U" and given.ndim <= 1:
         return str(given.item()) if given.size == 1 else Items([str(item) for item in given], whole)
-    if isinstance(given, list | tuple) and (isinstance(whole, Unreadable) or whole.ndim > 1 or not given):
+    if isinstance(given, list | tuple) and (not isinstance(whole, np.ndarray) or whole.ndim > 1 or not given):
         return Items([to_value(item, depth + 1) for item in given], whole)
     return whole
 
 
+def _to_whole(given: Any) -> Array | Factor | Unreadable:
+    try:
+        return to_array(given).copy(order="F")
+    except NotNumbersError as error:
+        if (labels := to_labels(given)) is None:
+            return Unreadable(stray_cell(given) or str(error))
+    spellings: dict[str, str] = {}
+    for label in labels.categories:
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+        if (other := spellings.setdefault(plain, label)) != label:
+            return Unreadable(
+                f" has both {other[:40]!a} and {label[:40]!a}; spell them alike, or make it a factor if they differ"
+            )
+    return Factor(to_array(labels), len(labels.categories), numbered=True)
+
+
 def _to_sparse(given: Any) -> Value:
+    if given.ndim == 1:
+        return _to_whole(given.toarray())
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         return Unreadable(f" is a sparse array of type {given.dtype} and shape {given.shape}")
     matrix = scipy.sparse.csc_array(given, dtype=float, copy=True)

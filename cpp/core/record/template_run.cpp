@@ -114,7 +114,7 @@ bool TemplateRun::data(const abi::Request* request, abi::Array* found) {
   if (!request->whole_numbers && given.coded)
     throw Error(Error::Kind::input,
                 call(*request) + " needs measurements, but " + entry +
-                    " is categorical; pass its values with astype(float), or its codes with cat.codes");
+                    " is categorical or text, whose codes only DATA_FACTOR and the other integer macros read");
   shape_ = conform(*request, entry, given.array);
   if (request->whole_numbers) require_whole_numbers(call(*request), entry, given.array);
   *found = {given.array.values.data(), shape_.data(), static_cast<int>(shape_.size())};

@@ -1,15 +1,14 @@
 """The case study's records: a user's CSV file, or the simulated stand-in."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from tmbpy import InputError
+from tmbpy import InputError, read_csv
 
 STAND_IN = Path(__file__).parent / "stand_in.csv"
 #: What the stand-in was simulated from.
@@ -23,16 +22,13 @@ STAND_IN_TRUTH = {
     "log_sigma_theta": 3,
     "rho": -0.728,
 }
-_COUNT = r"\+?\d{1,9}(\.0{1,2})?"  # "1.000" could be a thousand
-#: What each column's cells must look like, and how to say so.
+#: For each column: whether it has whole numbers, their least, and how to say so.
 _COLUMNS = {
-    "year": (r"-?\d{1,9}(\.0{1,2})?", "a whole number"),
-    "laying_date": (
-        r"[-+]?(\d{1,9}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?",
-        "a number of days from the same date each year, with a point for any decimals",
-    ),
-    "fledglings": (_COUNT, "a count"),
+    "year": (True, -np.inf, "a whole number"),
+    "laying_date": (False, -np.inf, "a number of days from the same date each year"),
+    "fledglings": (True, 0, "a count"),
 }
+_LARGEST = 1e9
 _FEWEST_YEARS, _LONGEST_GAP = 3, 100
 
 
@@ -66,49 +62,15 @@ class Broods:
 
 
 def _read(path: Path) -> pd.DataFrame:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
-    (_, header), *rows = _rows(path, text)
-    for name in _COLUMNS:
-        if header.count(name) > 1:
-            raise InputError(f"{path} has {header.count(name)} columns called {name}")
-    records = []
-    for line, cells in rows:
-        if len(cells) < len(header) or any(cells[len(header) :]):
-            raise InputError(f"line {line} of {path} has {len(cells)} cells, but the header has {len(header)}")
-        record = {name: cells[header.index(name)] for name in _COLUMNS}
-        for name, (pattern, meaning) in _COLUMNS.items():
-            if not re.fullmatch(pattern, record[name]):
-                found = repr(record[name][:40]) if record[name] else "empty"
+    table = read_csv(path, skip_empty_rows=True).rename(columns=lambda name: re.sub(r"[\s._-]+", "_", name.casefold()))
+    for name, (is_whole, least, meaning) in _COLUMNS.items():
+        if list(table).count(name) != 1:
+            raise InputError(
+                f"{path} needs a header with year, laying_date and fledglings, once each, "
+                f"but has {', '.join(table.columns)[:200]}"
+            )
+        for line, cell in table[name].items():
+            if isinstance(cell, str) or not (least <= cell and abs(cell) < _LARGEST) or (is_whole and cell % 1):
+                found = "missing" if pd.isna(cell) else repr(cell)[:40]
                 raise InputError(f"on line {line} of {path}, {name} is {found}, but must be {meaning}")
-        records.append(list(map(float, record.values())))
-    return pd.DataFrame(records, columns=list(_COLUMNS))
-
-
-def _rows(path: Path, text: str) -> list[tuple[int, list[str]]]:
-    """The header and the rows below it that are not empty, with their line numbers."""
-    for separator in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-        rows: list[tuple[int, list[str]]] = []
-        try:
-            for cells in ([cell.strip() for cell in row] for row in reader):
-                if rows and any(cells):
-                    rows.append((reader.line_num, cells))
-                elif not rows and set(names := [_column_name(cell) for cell in cells]) >= _COLUMNS.keys():
-                    rows.append((reader.line_num, names))
-        except csv.Error as error:
-            if rows:
-                raise InputError(f"{path} has a stray quotation mark after line {rows[-1][0]}: {error}") from None
-        if rows:
-            return rows
-    first = text.strip().partition("\n")[0][:80]
-    raise InputError(
-        f"{path} needs a header with the columns year, laying_date and fledglings, separated by commas, semicolons "
-        f"or tabs, but {f'starts with {first!r}' if first else 'is empty'}"
-    )
-
-
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s._-]+", "_", cell.casefold())
+    return table[list(_COLUMNS)].astype(float).reset_index(drop=True)
