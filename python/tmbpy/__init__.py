@@ -1,57 +1,21 @@
 """Template Model Builder for Python: fit and sample C++ likelihood templates."""
 
-from tmbpy import plots, priors, simulation, simulators
-from tmbpy.comparison import Comparison, compare
-from tmbpy.compiler.cache import CacheInfo, cache_info, clear_cache
-from tmbpy.csv_files import read_csv
-from tmbpy.data_files import read_data
-from tmbpy.errors import (
-    CompileError,
-    ConvergenceWarning,
-    InputError,
-    LaplaceWarning,
-    StartError,
-    TemplateError,
-    TemplateWarning,
-    TmbpyError,
-    TooLargeError,
-)
-from tmbpy.fitting.fit import Fit, fit
-from tmbpy.model import Model, compile
-from tmbpy.objective import Objective
-from tmbpy.r_files import read_r
-from tmbpy.sampling.posterior import Posterior
-from tmbpy.sampling.sample import sample
-from tmbpy.values import NA_INTEGER
+import importlib
+import importlib.util
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "NA_INTEGER",
-    "CacheInfo",
-    "Comparison",
-    "CompileError",
-    "ConvergenceWarning",
-    "Fit",
-    "InputError",
-    "LaplaceWarning",
-    "Model",
-    "Objective",
-    "Posterior",
-    "StartError",
-    "TemplateError",
-    "TemplateWarning",
-    "TmbpyError",
-    "TooLargeError",
-    "cache_info",
-    "clear_cache",
-    "compare",
-    "compile",
-    "fit",
-    "plots",
-    "priors",
-    "read_csv",
-    "read_data",
-    "read_r",
-    "sample",
-    "simulation",
-    "simulators",
-]
+if TYPE_CHECKING:
+    from tmbpy.public import *  # noqa: F403
+else:
+    # The public names load at the first use of any, so that `tmbpy --help` need not wait for NumPy, pandas and SciPy.
+
+    def __getattr__(name: str) -> object:
+        if not name.startswith("__") and importlib.util.find_spec(f"{__name__}.{name}"):
+            return importlib.import_module(f"{__name__}.{name}")
+        public = importlib.import_module(f"{__name__}.public")
+        if name != "__all__" and name not in public.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(public, name))
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -9,26 +9,27 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tmbpy.cli.parsing import Status, add_command, at_least
 from tmbpy.errors import InputError, TmbpyError
 from tmbpy.extras import require
-from tmbpy.studies.runs import Runs
 
 if TYPE_CHECKING:
     from tmbpy.studies.report import Report
+    from tmbpy.studies.runs import Runs
 
 _CONNECT_SECONDS = 10
 
 
 def add_to(commands: Any) -> None:
-    about = "reproduce a published simulation study"
-    studies = commands.add_parser("study", help=about, description=about).add_subparsers(required=True, metavar="STUDY")
+    parser = add_command(commands, "study", "reproduce a published simulation study")
+    studies = parser.add_subparsers(required=True, metavar="STUDY")
 
     parser = _add_study(studies, "fluctuating-selection", "Cao and Tufto (2021): MLE, full NUTS and Laplace NUTS")
     parser.set_defaults(prepare=_fluctuating_selection)
-    parser.add_argument("--replicates", type=_at_least(1), metavar="N", help="data sets of each setting (50)")
+    parser.add_argument("--replicates", type=at_least(1), metavar="N", help="data sets of each setting (50)")
     parser.add_argument(
         "--default-replicates",
-        type=_at_least(1),
+        type=at_least(1),
         metavar="N",
         help="how many of them tmbpy's default sampler also runs on (all)",
     )
@@ -41,34 +42,27 @@ def add_to(commands: Any) -> None:
     parser = _add_study(studies, "variance-priors", "Brehm et al. (2021): inverse gamma against half-t priors")
     parser.set_defaults(prepare=_variance_priors)
     each = "one number, or one for each of the three models"
-    parser.add_argument("--replicates", type=_at_least(1), nargs="+", metavar="N", help=f"data sets (100): {each}")
-    parser.add_argument("--draws", type=_at_least(20), nargs="+", metavar="N", help=f"of each chain (2500): {each}")
+    parser.add_argument("--replicates", type=at_least(1), nargs="+", metavar="N", help=f"data sets (100): {each}")
+    parser.add_argument("--draws", type=at_least(20), nargs="+", metavar="N", help=f"of each chain (2500): {each}")
 
 
 def _add_study(studies: Any, name: str, about: str) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = studies.add_parser(name, help=about, description=about)
+    parser = add_command(studies, name, about)
     parser.set_defaults(run=_run, name=name)
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help=f"the folder for the results ({name}); a second run resumes from it"
     )
     parser.add_argument("--quick", action="store_true", help="a small trial of about a minute")
-    parser.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(0)")
+    parser.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="(0)")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--workers", type=_at_least(1), metavar="N", help="processes here (one for each core)")
+    where.add_argument("--workers", type=at_least(1), metavar="N", help="processes here (one for each core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://10.0.0.1:8786")
     return parser
 
 
-def _at_least(least: int) -> Callable[[str], int]:
-    def convert(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise argparse.ArgumentTypeError(f"must be a whole number of at least {least}, but is {text!r}")
-        return int(text)
+def _run(options: argparse.Namespace) -> Status:
+    from tmbpy.studies.runs import Runs
 
-    return convert
-
-
-def _run(options: argparse.Namespace) -> None:
     require("jinja2", "tmbpy study")
     require("matplotlib", "tmbpy study").use("agg")
     reproduce = options.prepare(options)
@@ -83,6 +77,7 @@ def _run(options: argparse.Namespace) -> None:
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"interrupted; the same command resumes from {out}") from None
     print(f"Claims: {report.tally}\nReport: {out / 'report.html'}")
+    return Status.DONE
 
 
 def _fluctuating_selection(options: argparse.Namespace) -> "Callable[[Runs], Report]":
