@@ -63,7 +63,7 @@ def spde_counts(
     """
     rng = np.random.default_rng(seed)
     places = rng.uniform(size=(sites, 2))
-    distance = np.maximum(scipy.spatial.distance_matrix(places, places) * np.sqrt(8) / range, 1e-12)
+    distance = np.maximum(scipy.spatial.distance.cdist(places, places) * np.sqrt(8) / range, 1e-12)
     field = sigma * np.linalg.cholesky(distance * scipy.special.k1(distance)) @ rng.normal(size=sites)
     design = np.column_stack([np.ones(sites), rng.normal(size=sites)])
     side = np.linspace(-range, 1 + range, nodes)
@@ -104,7 +104,7 @@ def space_time(
     """Counts on a square lattice of areas, whose expected counts lie between 10 and 50."""
     rng = np.random.default_rng(seed)
     cells = np.indices((side, side)).reshape(2, -1).T
-    neighbours = (scipy.spatial.distance_matrix(cells, cells, p=1) == 1).astype(float)
+    neighbours = (scipy.spatial.distance.cdist(cells, cells, "cityblock") == 1).astype(float)
     precision = np.diag(1 - lambda_ + lambda_ * neighbours.sum(1)) - lambda_ * neighbours
     field = sigma * np.linalg.solve(np.linalg.cholesky(precision).T, rng.normal(size=(side**2, years)))
     for t in range(1, years):

@@ -130,7 +130,7 @@ def _writing() -> Iterator[None]:
 
 
 def _private_folder(parent: str) -> Path:
-    folder = Path(parent).expanduser().absolute() / f"tmbpy-{os.geteuid()}"
+    folder = Path(parent).expanduser().resolve() / f"tmbpy-{os.geteuid()}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = folder.stat()
     if {status.st_uid, folder.lstat().st_uid} != {os.geteuid()}:
