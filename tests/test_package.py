@@ -25,9 +25,8 @@ def test_no_header_is_under_the_lgpl():
 
 def test_ziglang_is_the_compiler_only_where_there_is_no_other(monkeypatch, tmp_path):
     (tmp_path / "bin").mkdir()
-    for stand_in in (tmp_path / "zig", tmp_path / "bin" / "g++"):
-        stand_in.write_text("#!/bin/sh\n")
-        stand_in.chmod(0o755)
+    (tmp_path / "bin" / "g++").touch(0o755)
+    monkeypatch.setattr(toolchain, "_identity", lambda command: "")
     package = types.ModuleType("ziglang")
     package.__spec__ = ModuleSpec("ziglang", None, origin=str(tmp_path / "__init__.py"))
     monkeypatch.setitem(sys.modules, "ziglang", package)
@@ -40,7 +39,7 @@ def test_ziglang_is_the_compiler_only_where_there_is_no_other(monkeypatch, tmp_p
 
     monkeypatch.setitem(sys.modules, "ziglang", None)
     with pytest.raises(tmbpy.CompileError, match="`zig` extra"):
-        toolchain.find()
+        toolchain.find().run("--version")
 
 
 @pytest.mark.parametrize(("index", "place"), [(-1, r"m\.cpp:5: index -1"), (1, r"helper\.hpp:3: index 2")])
