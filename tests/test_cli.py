@@ -85,6 +85,7 @@ def test_compare_writes_all_three_results_and_their_figures(run):
         ("d.csv -p b=7 --size b=3 --map b=[null,0,1] --bounds b=NA,6", [7, 5, 6]),
         ("d.csv g=1,1,1,1,3,3 --from-one g --size b=3 --map b=0,NA,1", [3.25, 0, 8.5]),
         ("d.csv g=d.csv:one --factor g -p b=0,0,0 --bounds b=2,", [2, 5, 8.5]),
+        ("--skip-empty-rows d.csv --size b=3", [1.5, 5, 8.5]),
         ("all.json", [2, 5, 4]),
         ("all.json -p b=3,3,3", [2, 5, 3]),
         ("all.json:data -p all.json", [1.5, 5, 8.5]),
@@ -145,6 +146,7 @@ def test_names_and_labels_stay_text_in_a_spreadsheet(run):
         ("fit PLAIN d.csv sigma=2 --size b=3", "does not read data['sigma']"),
         ("fit PLAIN d.csv sd=0,5 --size b=3", "needs one number"),
         ("fit PLAIN d.csv sd=0 --size b=3", "cannot be evaluated at the start values"),
+        ("fit PLAIN y=1,NA g=0,0 -p b=0", "data['y'][1] is missing"),
         ("fit PLAIN d.csv --size b=three", "--size takes"),
         ("fit PLAIN d.csv --size b=3 -p b=1,2", "needs one start value or none"),
         ("fit PLAIN d.csv --size b=3 -r bb", "random names 'bb'"),
@@ -179,6 +181,19 @@ def test_earlier_results_outlast_later_runs(run, monkeypatch, plain, failure, st
 
     monkeypatch.setattr(results, "_write_levels", fail)
     assert (run("fit PLAIN d.csv --size b=3")[0], files()) == (status, both)
+
+
+def test_ctrl_c_keeps_a_posteriors_draws_and_stops_a_comparison(run, monkeypatch):
+    def sample(*arguments, **options):
+        runs.append(whole(*arguments, **options))
+        runs[-1].interrupted = True
+        return runs[-1]
+
+    runs, whole = [], tmbpy.sample
+    monkeypatch.setattr("tmbpy.sample", sample)
+    monkeypatch.setattr("tmbpy.comparison.sample", sample)
+    assert (run("sample PLAIN d.csv --size b=3 -o one")[0], verdict("one")["ok"]) == (130, False)
+    assert (run("compare PLAIN d.csv --size b=3 -o two")[0], len(runs), Path("two").exists()) == (130, 2, False)
 
 
 def test_the_cache_is_shown_and_cleared(tmp_path, monkeypatch, capsys):

@@ -49,6 +49,7 @@ def seen(echo_inputs, tmp_path):
         CLEAN.replace(",a", ',"a; ""b"", and\nc"').replace(",b\n", ",12 kg\n"),
         '"","x","k"\n"1",1.5,"north"\n"2",-2,"east"\n"3",NA,"north"\n',
         '"";"x";"k"\n"1";1,5;"north"\n"2";-2;"east"\n"3";NA;"north"\n',
+        "x,k\n1.5,\u00e9\n-2,f\nNA,e\u0301\n",
         "x,k\n+15e-1,TRUE\n-2.,false\n,True",
         *(CLEAN.replace("NA", missing) for missing in ("", "NaN", "n/a", "#N/A", "NULL", ".")),
     ],
@@ -83,7 +84,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(seen, text):
         ("x,k\nlow,0\nhigh,1\n", r"needs measurements, but data\['x'\] is categorical or text"),
         (CLEAN.replace("east", "NA"), r"needs whole numbers, but data\['k'\]\[1\] is nan"),
         (CLEAN.replace("NA,north", "NA,North"), "has both 'North' and 'north'; spell them alike"),
-        ("x,k\n1,\u00e9\n2,e\u0301\n", "spell them alike"),
+        (CLEAN.replace("NA,north", "NA,north\0"), "spell them alike"),
         (CLEAN.replace("x", "X"), "did you mean 'X'"),
     ],
 )

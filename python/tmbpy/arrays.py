@@ -1,6 +1,7 @@
 """Turns the user's values into arrays of doubles."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -43,7 +44,7 @@ def to_labels(value: Any) -> "pd.Categorical[Any] | None":
     present = column[pd.notna(column)]
     if not (present.size and all(isinstance(item, str) for item in present) and all(map(is_label, set(present)))):
         return None
-    return pd.Categorical(column)
+    return pd.Categorical([unicodedata.normalize("NFC", item) if isinstance(item, str) else None for item in column])
 
 
 def is_frame(value: Any) -> bool:

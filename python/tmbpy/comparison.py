@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,11 +42,10 @@ def compare(
     began = time.perf_counter()
     mle = fit(model, data, parameters, random=random, map=map, bounds=bounds)
     seconds = time.perf_counter() - began
-    full, laplace = (
-        sample(model, data, parameters, random=random, map=map, bounds=bounds, laplace=marginal, **options)
-        for marginal in (False, True)
-    )
-    return Comparison(mle, seconds, full, laplace)
+    run = partial(sample, model, data, parameters, random=random, map=map, bounds=bounds, **options)
+    if (full := run(laplace=False)).interrupted:
+        raise KeyboardInterrupt("the comparison was interrupted before its second posterior")
+    return Comparison(mle, seconds, full, run(laplace=True))
 
 
 class Comparison:

@@ -1,8 +1,6 @@
 """Data files of every kind, told apart by their extension."""
 
 import json
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -89,5 +87,5 @@ def _read_npz(path: FilePath) -> dict[str, Any]:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 return {name: entry(archive, name) for name in archive.files}
-        except (zipfile.BadZipFile, zlib.error, ValueError, EOFError) as error:
+        except Exception as error:  # damage shows as any of six kinds
             raise InputError(f"cannot read {path}: it is damaged, or not from numpy.savez ({error})") from None

@@ -1,5 +1,6 @@
 """Entries of the data, in the few forms that a template can read, and reports on their way back."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -81,7 +82,7 @@ def _to_whole(given: Any) -> Array | Factor | Unreadable:
             return Unreadable(stray_cell(given) or str(error))
     spellings: dict[str, str] = {}
     for label in labels.categories:
-        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+        plain = re.sub(r"[\s\0\u200b\ufeff]|\.$", "", unicodedata.normalize("NFKC", label).casefold())
         if (other := spellings.setdefault(plain, label)) != label:
             return Unreadable(
                 f" has both {other[:40]!a} and {label[:40]!a}; spell them alike, or make it a factor if they differ"

@@ -27,7 +27,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = parser().parse_args(arguments)
+    options = _parse(arguments)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -38,6 +38,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         print(f"tmbpy: {str(interrupt) or 'interrupted'}", file=sys.stderr)
         return Status.INTERRUPTED
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """argparse alone refuses a data file that follows an option."""
+    options, rest = parser().parse_known_args(arguments)
+    if "analysis" in options and not any(word.startswith("-") for word in rest):
+        options.data += rest
+        return options
+    return parser().parse_args(arguments)
 
 
 def _describe(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """`tmbpy fit`, `sample` and `compare`."""
 
 import argparse
+import os
 import secrets
 import sys
 import warnings
@@ -115,7 +116,10 @@ def _run(options: argparse.Namespace) -> Status:
         trouble = results.write(scratch, result, given.arguments["data"], options)
     for line in trouble:
         print(f"tmbpy: warning: {line}", file=sys.stderr)
-    print(f"{result}\nResults: {out}")
+    try:
+        print(f"{result}\nResults: {out}", flush=True)
+    except BrokenPipeError:  # as after `| head`; the status is still that of the results
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if results.is_interrupted(result):
         return Status.INTERRUPTED
     return Status.DOUBTFUL if trouble else Status.DONE

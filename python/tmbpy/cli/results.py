@@ -37,7 +37,7 @@ def write(folder: Path, result: Result, data: Mapping[str, Any], options: argpar
 
 def is_interrupted(result: Result) -> bool:
     if isinstance(result, Comparison):
-        return is_interrupted(result.full) or is_interrupted(result.laplace)
+        return is_interrupted(result.laplace)
     return isinstance(result, Posterior) and result.interrupted
 
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import TemplateError
+from tmbpy.errors import TemplateError, listed
 from tmbpy.problem import Problem
+from tmbpy.values import as_numbers
 
 
 def start_faults(problem: Problem, point: Array) -> list[str]:
@@ -22,4 +23,15 @@ def start_faults(problem: Problem, point: Array) -> list[str]:
             _core.blame_operation(problem.native, point)
         except TemplateError as error:
             found.append(str(error))
+        if missing := _missing_data(problem):
+            found.insert(0, f"{listed(missing)} {'is' if len(missing) == 1 else 'are'} missing")
     return found
+
+
+def _missing_data(problem: Problem) -> list[str]:
+    """The first NaN of each entry that the template reads."""
+    return [
+        f"data[{name!r}]{np.argwhere(np.isnan(numbers))[0].tolist() or ''}"
+        for name in sorted(problem.data_read)
+        if (numbers := as_numbers(problem.inputs.data.get(name))) is not None and np.isnan(numbers).any()
+    ]
