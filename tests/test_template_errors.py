@@ -28,34 +28,50 @@ MISTAKES = [
     ("x = rnorm(x, x);", r"belong inside a SIMULATE block"),
     ("RANDOM_EFFECT(v);", r"RANDOM_EFFECT\(v\) must follow a parameter"),
     ("try { x = u(9); } catch (...) {}", r"index 9"),
+    ("std::abort();", r"the template called abort"),
+    ("exit(1);", r"the template called exit"),
+    ("assert(g(0) == 0);", r"assert\(g\(0\) == 0\) has failed"),
+    ("[&]() noexcept { x = u(8); }();", r"index 8"),
+    ("std::terminate();", r"called terminate"),
+]
+THROWN = [
+    ('throw std::runtime_error("my own");', "my own"),
+    ("throw 42;", "threw an exception"),
+    ("x = std::vector<double>(std::size_t(1) << 55)[g(0)];", "out of memory"),
+    (r'struct Rude { ~Rude() { Rf_error("%s", "\xff rude"); } } rude; throw 1;', "rude"),
+    ("[&]() noexcept { if (g(0)) throw 1; }();", "a noexcept function"),
 ]
 DATA = {"g": [1, 2, 3], "v": [1, 2, 3, 4]}
 
 
 @pytest.fixture(scope="module")
-def mistakes(template):
-    cases = "\n".join(f"if (which == {number}) {{ {code} }}" for number, (code, _) in enumerate(MISTAKES))
-    return template(f"""
+def mistakes(source):
+    cases = "\n".join(f"if (which == {number}) {{ {code} }}" for number, (code, _) in enumerate(MISTAKES + THROWN))
+    body = f"""
         DATA_INTEGER(which); DATA_IVECTOR(g); DATA_VECTOR(v);
         PARAMETER_VECTOR(u, 3, 2); matrix<Type> m(2, 3); Type x = 1;
         {cases}
-        if (which == -2) throw std::runtime_error("my own");
         return x * u.sum();
-    """)
+    """
+    return tmbpy.compile(source(body, before="#include <TMB.hpp>\n#undef NDEBUG\n#include <cassert>\n"))
 
 
 @pytest.mark.parametrize("which", range(len(MISTAKES)))
 def test_a_mistake_is_an_exception_with_its_line(mistakes, which):
     with pytest.raises(tmbpy.TemplateError, match=MISTAKES[which][1]) as caught:
         tmbpy.Objective(mistakes, DATA | {"which": which})
-    assert str(caught.value).startswith(f"{mistakes.source}:{5 + which}: ")
+    assert str(caught.value).startswith(f"{mistakes.source}:{8 + which}: ")
     assert MISTAKES[which][0] in str(caught.value)
     assert tmbpy.Objective(mistakes, DATA | {"which": -1}).fn() == 6
 
 
-def test_a_templates_own_exception_keeps_its_message(mistakes):
-    with pytest.raises(tmbpy.TemplateError, match="my own"):
-        tmbpy.Objective(mistakes, DATA | {"which": -2})
+@pytest.mark.parametrize("which", range(len(THROWN)))
+def test_whatever_a_template_throws_is_an_exception_and_leaves_the_checks_on(mistakes, which):
+    with pytest.raises(tmbpy.TemplateError, match=THROWN[which][1]):
+        tmbpy.Objective(mistakes, DATA | {"which": len(MISTAKES) + which})
+    with pytest.raises(tmbpy.TemplateError, match="Too few coefficients"):
+        tmbpy.Objective(mistakes, DATA | {"which": 12})
+    assert tmbpy.Objective(mistakes, DATA | {"which": -1}).fn() == 6
 
 
 def test_a_mistake_in_a_local_header_names_that_header(source, tmp_path):

@@ -5,8 +5,10 @@
 #include <unwind.h>
 
 #include <csetjmp>
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <string_view>
@@ -25,8 +27,9 @@ struct Current {
   const abi::Host* host;
   const abi::Run* run;
   bool failed;
-  std::jmp_buf* escape;
+  int exceptions_before;  // an escape can leave one in flight for good
 } current;
+thread_local std::jmp_buf* escape;  // null outside a run
 
 const abi::Services* known_services;
 thread_local std::string callback_failure;
@@ -52,7 +55,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* destination) {
 void note_failure(const std::string& message) {
   if (std::exchange(current.failed, true)) return;
   if (!current.host) {
-    callback_failure = message;
+    callback_failure = "in an atomic function: " + message + " (a result of NaN would only reject the point)";
     return;
   }
   Trace trace;
@@ -88,11 +91,20 @@ void catch_failures(const Body& body) {
   }
 }
 
+// The handler may be the whole process's, so it hands on what happens outside a run.
+const std::terminate_handler earlier_handler = std::set_terminate([] {
+  if (escape)
+    fail_without_unwinding("the template threw from a destructor or a noexcept function, or called terminate");
+  earlier_handler();
+});
+
 template <class Body>
 bool run_guarded(const abi::Host* host, const abi::Run& run, const Body& body) {
-  std::jmp_buf escape;
-  const Current outer = std::exchange(current, {host, &run, false, &escape});
-  if (setjmp(escape) == 0) catch_failures(body);
+  std::jmp_buf here;
+  std::jmp_buf* const outer_escape = std::exchange(escape, &here);
+  const Current outer = std::exchange(current, {host, &run, false, std::uncaught_exceptions()});
+  if (setjmp(here) == 0) catch_failures(body);
+  escape = outer_escape;
   return !std::exchange(current, outer).failed;
 }
 
@@ -112,8 +124,12 @@ void fail(const std::string& message) {
 }
 
 void fail_without_unwinding(const char* message) {
+  if (!escape) {  // in a static initialiser, or on a thread of the template's own
+    std::raise(SIGABRT);
+    std::_Exit(EXIT_FAILURE);
+  }
   note_failure(message);
-  std::longjmp(*current.escape, 1);
+  std::longjmp(*escape, 1);
 }
 
 void require(bool accepted) {
@@ -135,7 +151,7 @@ void fail_sizes(const char* operation, Extent left, Extent right) {
 }
 
 void fail_eigen(const char* condition, Extent left, Extent right) {
-  if (std::uncaught_exceptions() > 0) return;
+  if (std::uncaught_exceptions() > current.exceptions_before) return;
   if (left.rows >= 0) fail_sizes("an elementwise operation", left, right);
   fail(explain_eigen(condition));
 }

@@ -1,6 +1,8 @@
-// Where the checks that the compiler and the standard library put into a template end up.
+// Where the checks that the compiler and the standard library put into a template end up, and its attempts to end
+// the process.
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 
 #include "runtime/run.hpp"
 
@@ -31,6 +33,18 @@ void std::__libcpp_verbose_abort(const char*, ...) noexcept {
 void std::__glibcxx_assert_fail(const char*, int, const char*, const char* condition) noexcept {
   char message[300];
   std::snprintf(message, sizeof message, "an index into a standard container is out of range (it needs %s)", condition);
+  fail_without_unwinding(message);
+}
+#endif
+
+// The library is linked to prefer its own symbols, so these stand in for the C library's within it alone.
+extern "C" void abort() { fail_without_unwinding("the template called abort"); }
+extern "C" void exit(int) { fail_without_unwinding("the template called exit"); }
+
+#ifdef __GLIBC__
+extern "C" void __assert_fail(const char* condition, const char*, unsigned, const char*) noexcept {
+  char message[300];
+  std::snprintf(message, sizeof message, "assert(%s) has failed", condition);
   fail_without_unwinding(message);
 }
 #endif
