@@ -2,7 +2,6 @@
 
 import errno
 import os
-import signal
 import stat
 import subprocess
 import sys
@@ -125,26 +124,22 @@ def test_a_changed_file_or_seal_counts_as_missing(folder, damage):
 
 
 def test_a_compiler_that_is_killed_interrupted_or_out_of_space_leaves_the_cache_usable(
-    empty_cache, source, monkeypatch
+    empty_cache, source, monkeypatch, interruptible
 ):
     path = source("PARAMETER(a); return 12 * a;")
     linger = 'for _ in $(seq 600); do [ -e "$output" ] && sleep 0.1; done'
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
-    try:
-        for stage in ("prelude.hpp.gch", "template.o"):
-            for mishap, error, message in [
-                ("kill -KILL $$", tmbpy.CompileError, "the compiler was killed"),
-                ("echo 'write: No space left on device'; exit 1", tmbpy.CompileError, "free some space"),
-                (f"kill -INT {os.getpid()}; {linger}; exit 1", KeyboardInterrupt, None),
-            ]:
-                monkeypatch.setenv("BEFORE", f'if [ $name = {stage} ]; then echo half > "$output"; {mishap}; fi')
-                began = time.monotonic()
-                with pytest.raises(error, match=message):
-                    tmbpy.compile(path)
-                assert time.monotonic() - began < 50
-                assert not list(tmbpy.cache_info().folder.glob(f"**/{stage}"))
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    for stage in ("prelude.hpp.gch", "template.o"):
+        for mishap, error, message in [
+            ("kill -KILL $$", tmbpy.CompileError, "the compiler was killed"),
+            ("echo 'write: No space left on device'; exit 1", tmbpy.CompileError, "free some space"),
+            (f"kill -INT {os.getpid()}; {linger}; exit 1", KeyboardInterrupt, None),
+        ]:
+            monkeypatch.setenv("BEFORE", f'if [ $name = {stage} ]; then echo half > "$output"; {mishap}; fi')
+            began = time.monotonic()
+            with pytest.raises(error, match=message):
+                tmbpy.compile(path)
+            assert time.monotonic() - began < 50
+            assert not list(tmbpy.cache_info().folder.glob(f"**/{stage}"))
     monkeypatch.delenv("BEFORE")
     assert tmbpy.Objective(path, {}).fn([3]) == 36
 

@@ -161,10 +161,7 @@ def test_thinning_keeps_every_nth_draw_and_every_divergence(template, engine):
     assert thinned.divergences == whole.sample_stats["diverging"].reshape(-1, 3).any(axis=1).sum() > 0
 
 
-def test_ctrl_c_returns_the_draws_so_far(two_levels, monkeypatch, request):
-    # A shell makes its background jobs ignore the signal.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+def test_ctrl_c_returns_the_draws_so_far(two_levels, monkeypatch, interruptible):
     extend, sent = tmbpy.sampling.trace.Trace.extend, threading.Lock()
 
     def interrupt_once_all_have_draws(self, *arguments):

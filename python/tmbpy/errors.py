@@ -34,6 +34,14 @@ class StartError(TmbpyError, RuntimeError):
     """The objective is not finite at the start values, so there is nowhere to begin."""
 
 
+class LoadError(TmbpyError, ValueError):
+    """Saved work is damaged, is not tmbpy's, or does not suit this release."""
+
+
+class NotCompiledError(TmbpyError, AttributeError):
+    """An attribute of a loaded fit needs the template, which reading an attribute never compiles."""
+
+
 class ConvergenceWarning(UserWarning):
     """A result should not be trusted as it stands."""
 

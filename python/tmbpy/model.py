@@ -8,7 +8,7 @@ from tmbpy import _core, resources
 from tmbpy.compiler import build
 from tmbpy.compiler.lines import locate
 from tmbpy.compiler.template import Template
-from tmbpy.errors import InputError, TemplateError, TmbpyError, TooLargeError, suggestion
+from tmbpy.errors import InputError, LoadError, NotCompiledError, TemplateError, TmbpyError, TooLargeError, suggestion
 
 
 class Model:
@@ -32,6 +32,13 @@ class Model:
                 self._library, self.trusted = _core.Library(str(path)), True
         return self._library
 
+    def require_trust(self, attribute: str) -> None:
+        if not self.trusted:
+            raise NotCompiledError(
+                f"{attribute} was not saved, and computing it runs the template in the file; "
+                "if you trust that, call tmbpy.compile(fit.model) first"
+            )
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (resources.VERSION, self.template, self.trusted)
 
@@ -42,7 +49,7 @@ class Model:
 def _unpickle(version: str, template: Template, trusted: bool) -> Model:
     """Every result that depends on tmbpy's inner layout holds a model, so this one check serves them all."""
     if version != resources.VERSION:
-        raise TmbpyError(
+        raise LoadError(
             f"this was pickled by tmbpy {version}, and cannot be opened by {resources.VERSION}; "
             "`save` writes files that later releases open"
         )

@@ -61,6 +61,14 @@ class Objective:
             name for name, block in problem.blocks.items() if not block.random for _ in range(block.input_count)
         ]
 
+    def __getstate__(self) -> tuple[Recording, Array]:
+        return self._recording, self.par
+
+    def __setstate__(self, state: tuple[Recording, Array]) -> None:
+        self._lock = threading.Lock()
+        self._take(state[0])
+        self.par = state[1]
+
     def fn(self, par: ArrayLike | None = None) -> float:
         with self._lock:
             value = self._native.value(self._point(par))

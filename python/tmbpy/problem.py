@@ -1,19 +1,21 @@
 """A template recorded with its data, and the translation between its flat vectors and the user's names."""
 
+import copy
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, TemplateError, TemplateWarning, listed, nearest, suggestion
+from tmbpy.errors import InputError, LoadError, TemplateError, TemplateWarning, listed, nearest, suggestion
 from tmbpy.index_faults import index_faults
 from tmbpy.inputs import Inputs
+from tmbpy.layout import Layout
 from tmbpy.priors import Prior
 from tmbpy.values import from_datum, to_datum
 
@@ -22,6 +24,7 @@ class Problem:
     """With `priors`, even if empty, this is the posterior: see Arguments::posterior in the core.
 
     The data in `updatable` are inputs of the tape, so a point has them too. For `observation`, see Arguments.
+    Given its `layout`, or after pickling, it is recorded only when `native` is needed.
     """
 
     def __init__(
@@ -33,26 +36,58 @@ class Problem:
         profile: Set[str] = frozenset(),
         updatable: Set[str] = frozenset(),
         observation: str = "",
+        layout: Layout | None = None,
     ) -> None:
         self.inputs, self.priors, self.reml, self.profile = inputs, priors, reml, profile
-        arguments = _arguments(inputs.as_parameters(updatable), priors)
-        arguments.integrated, arguments.profiled, arguments.updatable = set(reml), set(profile), set(updatable)
-        arguments.observation = observation
+        self._updatable, self._observation = updatable, observation
+        self._native = None if layout else self._record()
+        self._all_blocks, self.shapes, self.fixed, self.random = layout or Layout.of(self.native)
+        self.blocks = {name: block for name, block in self._all_blocks.items() if not block.updatable}
+        if not layout:
+            self._check_names(priors or {})
+            if inputs.normalize is not None:
+                self._check_flag(inputs.normalize)
+            _pass_on(self.native.warnings)
+
+    @property
+    def native(self) -> _core.Problem:
+        if self._native is None:
+            layout = Layout.of(native := self._record())
+            if (layout.blocks, layout.shapes) != (self._all_blocks, self.shapes):
+                raise LoadError(
+                    f"{self.inputs.model.source} does not have the parameters and ADREPORTs that were saved"
+                )
+            self._native = native
+        return self._native
+
+    def _record(self) -> _core.Problem:
+        inputs = self.inputs
+        arguments = _arguments(inputs.as_parameters(self._updatable), self.priors)
+        arguments.integrated, arguments.profiled = set(self.reml), set(self.profile)
+        arguments.updatable, arguments.observation = set(self._updatable), self._observation
         try:
-            self.native = _core.Problem(inputs.model.library(), arguments)
+            return _core.Problem(inputs.model.library(), arguments)
         except TemplateError as error:
             error.args = ("\n".join([str(error), *index_faults(str(error), inputs)]),)
             raise
-        self._all_blocks = {block.name: block for block in self.native.blocks}
-        self.blocks = {name: block for name, block in self._all_blocks.items() if not block.updatable}
-        self.data_read = self.native.data_read | (self._all_blocks.keys() - self.blocks.keys())
-        # The parameters, then the ADREPORTs.
-        self.shapes = {quantity.name: tuple(quantity.shape) for quantity in self.native.quantities}
-        self.fixed, self.random = self.native.inputs(False), self.native.inputs(True)
-        self._check_names(priors or {})
-        if inputs.normalize is not None:
-            self._check_flag(inputs.normalize)
-        _pass_on(self.native.warnings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_native": None}
+
+    def with_inputs(self, inputs: Inputs) -> Self:
+        """The same tape, for inputs that differ only in their updatable data."""
+        other = copy.copy(self)
+        other.inputs, other._native = inputs, self.native
+        return other
+
+    @cached_property
+    def data_read(self) -> set[str]:
+        return self.native.data_read | (self._all_blocks.keys() - self.blocks.keys())
+
+    @property
+    def size(self) -> int:
+        """The number of the quantities' elements."""
+        return sum(map(math.prod, self.shapes.values()))
 
     def marginal(self) -> _core.Objective:
         """A new objective in the fixed effects, with a warm start of its own."""
@@ -66,6 +101,7 @@ class Problem:
         return [
             f"{name}{list(index[::-1])}" if index else name
             for name, shape in self.shapes.items()
+            if all(shape)
             for index in np.ndindex(shape[::-1])
         ]
 

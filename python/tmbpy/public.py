@@ -10,6 +10,8 @@ from tmbpy.errors import (
     ConvergenceWarning,
     InputError,
     LaplaceWarning,
+    LoadError,
+    NotCompiledError,
     StartError,
     TemplateError,
     TemplateWarning,
@@ -17,6 +19,7 @@ from tmbpy.errors import (
     TooLargeError,
 )
 from tmbpy.fitting.fit import Fit, fit
+from tmbpy.loading import load
 from tmbpy.model import Model, compile
 from tmbpy.objective import Objective
 from tmbpy.r_files import read_r
@@ -33,7 +36,9 @@ __all__ = [
     "Fit",
     "InputError",
     "LaplaceWarning",
+    "LoadError",
     "Model",
+    "NotCompiledError",
     "Objective",
     "Posterior",
     "StartError",
@@ -46,6 +51,7 @@ __all__ = [
     "compare",
     "compile",
     "fit",
+    "load",
     "plots",
     "priors",
     "read_csv",

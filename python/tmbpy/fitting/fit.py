@@ -1,10 +1,11 @@
 """`fit`, and its result."""
 
+import copy
 import math
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from numpy.typing import ArrayLike
 
 from tmbpy import plots
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, LaplaceWarning, listed, whole_number
+from tmbpy.errors import InputError, LaplaceWarning, TemplateError, listed, whole_number
 from tmbpy.fitting import uncertainty
 from tmbpy.fitting.checking import laplace_error
 from tmbpy.fitting.checking.bootstrap import Bootstrap
 from tmbpy.fitting.checking.consistency import Consistency, check_consistency
 from tmbpy.fitting.checking.residuals import Range, ResidualMethod, Residuals, residuals
+from tmbpy.fitting.findings import Findings
 from tmbpy.fitting.inference import covariance
 from tmbpy.fitting.inference.bias import BiasCorrected
 from tmbpy.fitting.inference.likelihood_ratio import LikelihoodRatio, ratio_test
@@ -27,11 +29,13 @@ from tmbpy.fitting.inference.profile import Index, Profile
 from tmbpy.fitting.method import Method
 from tmbpy.fitting.recording import Recording
 from tmbpy.fitting.refit import refit
+from tmbpy.fitting.saved import write_fit
 from tmbpy.fitting.solution import Solution, solve
 from tmbpy.inputs import Bounds, Inputs, Named, name_list
 from tmbpy.model import ModelLike
+from tmbpy.saving.archive import FilePath
 from tmbpy.seeds import template_seed
-from tmbpy.tables import brief, brief_html, elements, quantity_table
+from tmbpy.tables import brief, brief_html, element_positions, elements, quantity_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,14 +73,16 @@ def fit(
 class Fit:
     """A maximum likelihood fit. Everything in it belongs to the optimum, whatever is evaluated later."""
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Solution, saved: Findings | None = None) -> None:
         self._solution = solution
+        self._found = found = saved or Findings.of(solution)
         self._problem = problem = solution.problem
-        point, curvature, method = solution.optimum.point, solution.optimum.curvature, solution.method
+        self.model = problem.inputs.model
+        point, method = solution.optimum.point, solution.method
         #: Why this is not a strict minimum, in the parameters' names; empty if it is one.
         self.diagnosis = solution.diagnosis
         self.converged = not self.diagnosis
-        self.on_bounds = list(compress(problem.fixed_labels, curvature.on_bounds))
+        self.on_bounds = list(found.on_bounds)
         self.evaluations = solution.evaluations
 
         self.nll = point.value
@@ -86,29 +92,32 @@ class Fit:
         #: The outer optimiser's parameters, flat and in the template's order; their gradient and their covariance.
         self.par: Array = point.x.copy()
         self.gradient: Array = point.gradient.copy()
-        self.cov = uncertainty.covariance(curvature)
+        self.cov = found.cov.copy()
 
-        mode_is_lost = solution.conditional is None and problem.random.size > 0  # the verdict says so
-        estimates = solution.quantities.values.copy()
-        self._columns = {
-            "estimate": estimates,
-            "std_error": estimates * np.nan
-            if mode_is_lost
-            else uncertainty.standard_errors(curvature, solution.quantities),
-        }
+        self._columns = {"estimate": found.estimates, "std_error": found.std_errors}
         #: By name and in their own shapes: fixed effects, random effects and ADREPORTs.
         self.estimates = problem.split(self._columns["estimate"].copy())
         self.std_errors = problem.split(self._columns["std_error"].copy())
 
         #: Why the Laplace approximation is unreliable here; empty if a quick check finds no such thing.
-        self.caveat = laplace_error.caveat(solution)
-        if self.caveat:
+        self.caveat = found.caveat
+        if self.caveat and not saved:
             warnings.warn(f"the Laplace approximation is unreliable: {self.caveat}", LaplaceWarning, stacklevel=3)
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """The REPORTs at the optimum."""
+        if self._found.report_error:
+            raise TemplateError(self._found.report_error)
+        if self._found.report is not None:
+            return copy.deepcopy(self._found.report)
+        self.model.require_trust("report")
         return self._problem.report(self._solution.point)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the results, the template and the data to one file, which `tmbpy.load` opens."""
+        precision = vars(self).get("joint_precision", self._found.joint_precision)  # if it has been asked for
+        write_fit(path, self._solution, replace(self._found.completed(self._solution), joint_precision=precision))
 
     def summary(self, level: float | None = None) -> pd.DataFrame:
         """A row for each element of the fixed effects, the ADREPORTs and the random effects. A `level` adds Wald
@@ -145,11 +154,18 @@ class Fit:
 
     def covariance(self, names: Iterable[str] | None = None) -> pd.DataFrame:
         """Of the named quantities or elements, by the delta method. The default is the ADREPORTs."""
-        return covariance.covariance(self._solution, names)
+        problem = self._problem
+        derived = [name for name in problem.shapes if name not in problem.blocks]
+        chosen = element_positions(problem, derived if names is None else names)
+        matrix = self._found.covariance_of(self._solution, list(chosen.values()))
+        return pd.DataFrame(matrix, list(chosen), list(chosen), copy=False)
 
     @cached_property
     def joint_precision(self) -> scipy.sparse.csc_array:
         """Of the free fixed and random effects together, in the order of `joint_labels`."""
+        if self._found.joint_precision is not None:
+            return self._found.joint_precision
+        self.model.require_trust("joint_precision")
         return covariance.joint_precision(self._solution)
 
     @cached_property
@@ -164,7 +180,7 @@ class Fit:
     @cached_property
     def bias_corrected(self) -> BiasCorrected:
         """By name, the mean over the random effects given the data, where `estimates` has the value at their mode."""
-        return BiasCorrected(self._solution)
+        return BiasCorrected(self._solution, self._found.bias_corrected)
 
     def check_laplace(self, draws: int = 2000, seed: int | None = 0) -> laplace_error.LaplaceCheck:
         """Estimates the Laplace approximation's error in the log likelihood, by importance sampling."""

@@ -1,6 +1,5 @@
 """A recorded problem that can take other data: on the same tape if that is possible, and else on a new one."""
 
-import copy
 from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -32,15 +31,22 @@ class _VariableTape:
 class Recording:
     problem: Problem
     method: Method
-    start: Array  # a complete point, which has the data if they are inputs
+    _start: Array | None = None
     _tape: _VariableTape | None = None
     # By the names of their variable data; None where those cannot be inputs.
     _tapes: dict[frozenset[str], _VariableTape | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, inputs: Inputs, method: Method) -> Self:
-        problem = method.record(inputs)
-        return cls(problem, method, problem.native.start)
+        return cls(method.record(inputs), method)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recording, (self.problem, self.method)
+
+    @property
+    def start(self) -> Array:
+        """A complete point, which has the data if they are inputs."""
+        return self.problem.native.start if self._start is None else self._start
 
     def marginal(self) -> _core.Objective:
         if not self._tape:
@@ -68,11 +74,10 @@ class Recording:
         suits = changed <= names and all(_alike(inputs.data[name], problem.inputs.data[name]) for name in names)
         if not (suits and (tape := self._variable_tape(names))):
             return self.of(inputs, self.method)
-        updated, start = copy.copy(tape.problem), tape.problem.native.start
-        updated.inputs = inputs
+        updated, start = tape.problem.with_inputs(inputs), tape.problem.native.start
         for name in names:
             updated.fill(start, name, with_r_missing(np.asarray(as_numbers(inputs.data[name]))))
-        return replace(self, problem=updated, start=start, _tape=tape, _tapes={names: tape})
+        return replace(self, problem=updated, _start=start, _tape=tape, _tapes={names: tape})
 
     def _variable_tape(self, names: frozenset[str]) -> _VariableTape | None:
         """Integer data cannot be inputs, and a template that branches on them would be recorded again all the time."""

@@ -1,14 +1,17 @@
 """An optimum with the native objects that found it: what every later computation starts from."""
 
+import math
+import threading
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from tmbpy import _core
 from tmbpy.arrays import Array
-from tmbpy.errors import ConvergenceWarning, InputError, StartError, TooLargeError
+from tmbpy.errors import ConvergenceWarning, InputError, LoadError, StartError, TooLargeError
 from tmbpy.fitting.curvature import Curvature
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.method import Method
@@ -27,11 +30,26 @@ class Solution:
     """It never changes: a computation that evaluates the objective takes its own copy, from `marginal`."""
 
     recording: Recording
-    objective: _core.Objective
+    _finder: _core.Objective | None  # None in a solution that was saved or pickled
     optimum: Optimum
     point: Array  # every input, with the random effects at their mode
     diagnosis: str
     evaluations: int
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solution, (self.recording, None, self.optimum, self.point, self.diagnosis, self.evaluations)
+
+    @cached_property
+    def objective(self) -> _core.Objective:
+        if self._finder:
+            return self._finder
+        objective, saved = self.recording.marginal(), self.optimum.point.value
+        objective.restart(self.point)
+        value = objective.value(self.par)
+        if not (self.diagnosis or math.isclose(value, saved, rel_tol=1e-9, abs_tol=1e-4)):
+            raise LoadError(f"the fit was saved with an nll of {saved}, but its template now gives {value} there")
+        return objective
 
     @property
     def problem(self) -> Problem:
@@ -56,11 +74,13 @@ class Solution:
 
     @cached_property
     def conditional(self) -> _core.ConditionalGaussian | None:
-        return self.objective.conditional(self.par) if isinstance(self.objective, _core.Laplace) else None
+        objective = self._finder or self.marginal()  # a Fit asks before any other thread can see the finder
+        return objective.conditional(self.par) if isinstance(objective, _core.Laplace) else None
 
     @cached_property
     def quantities(self) -> _core.Linearisation:
-        return _core.linearise(self.problem.native, self.point, self.conditional)
+        with self._lock:  # the Gaussian's factor has a work space
+            return _core.linearise(self.problem.native, self.point, self.conditional)
 
     def inputs_at_optimum(self) -> Inputs:
         estimates = self.problem.split(self.quantities.values)

@@ -1,5 +1,6 @@
 """The result of `sample`."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
@@ -11,14 +12,13 @@ from scipy import special
 
 from tmbpy import pareto, plots
 from tmbpy.arrays import Array
-from tmbpy.errors import InputError, suggestion
+from tmbpy.errors import InputError, TemplateError, suggestion
 from tmbpy.extras import require
 from tmbpy.inputs import name_list
-from tmbpy.problem import Problem
 from tmbpy.sampling import diagnostics, trouble
-from tmbpy.sampling.settings import Settings
-from tmbpy.sampling.target import Target
-from tmbpy.sampling.trace import Trace
+from tmbpy.sampling.saved import write_posterior
+from tmbpy.sampling.trace import Run
+from tmbpy.saving.archive import FilePath
 from tmbpy.seeds import template_seed
 from tmbpy.tables import brief, element_positions, quantity_table
 
@@ -31,25 +31,39 @@ _LOG_LIKELIHOOD_NAMES = ("log_lik", "log_likelihood")
 class Posterior:
     """Draws from a posterior, with their diagnostics. `print` it to see the verdict first."""
 
-    def __init__(self, target: Target, settings: Settings, trace: Trace, seconds: float) -> None:
-        self._problem: Problem = target.problem
-        self._settings = settings
-        kept = slice(None), slice(min(trace.lengths))
-        self._values = trace.values[kept]
+    def __init__(self, run: Run, reported: list[str] | None = None) -> None:
+        self._run, self._reported = run, reported
+        self._problem, self._settings, self._values = run.problem, run.settings, run.values
+        self.model = run.problem.inputs.model
         #: By name, for parameters and ADREPORTs: (chain, draw, *shape).
         self.draws = self._problem.split(self._values)
         #: The sampler's statistics, under ArviZ's names: (chain, draw).
-        self.sample_stats = {name: values[kept] for name, values in trace.statistics.items()}
+        self.sample_stats = dict(run.statistics)
         self.divergences = int(self.sample_stats["diverging"].sum())
-        self.warmup = trace.warmup
+        self.warmup = run.warmup
         #: All but compiling: recording, finding the mode, warm-up and sampling.
-        self.seconds = seconds
-        self.interrupted = self._values.shape[1] < settings.draws
+        self.seconds = run.seconds
+        self.interrupted = self._values.shape[1] < int(run.settings.draws)
 
-        self.laplace = target.marginalises
+        self.laplace = run.log_weights is not None
         #: With `laplace`: importance weights toward the exact posterior, (chain, draw), and the shape of their tail.
-        self.weights: Array | None = special.softmax(trace.log_weights[kept]) if self.laplace else None
-        self.pareto_k = pareto.pareto_k(trace.log_weights[kept]) if self.laplace else None
+        self.weights: Array | None = None if run.log_weights is None else special.softmax(run.log_weights)
+        self.pareto_k = None if run.log_weights is None else pareto.pareto_k(run.log_weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Posterior, (self._run, self._reported)  # `draws` has views, which a pickle would copy
+
+    def save(self, path: FilePath) -> None:
+        """Writes the draws, the template and the data to one file, which `tmbpy.load` opens."""
+        if self.model.trusted:
+            with contextlib.suppress(TemplateError):  # no reason to lose the draws
+                self._report_names()
+        write_posterior(path, self._run, self._reported)
+
+    def _report_names(self) -> list[str]:
+        if self._reported is None:
+            self._reported = list(self._problem.report(self._values[0, 0][self._problem.input_elements]))
+        return self._reported
 
     def summary(self) -> pd.DataFrame:
         """A row for each element of the fixed effects, the ADREPORTs and the random effects."""
@@ -131,7 +145,7 @@ class Posterior:
         arviz = require("arviz_base", "to_arviz()")
         # ArviZ would drop a variable with the name of one of its dimensions.
         draws = {name + "_" * (name in ("chain", "draw")): values for name, values in self.draws.items()}
-        reported = [*draws, *self._problem.report(self._values[0, 0][self._problem.input_elements])]
+        reported = [*draws, *self._report_names()]
         name = log_likelihood or next((name for name in _LOG_LIKELIHOOD_NAMES if name in reported), None)
         statistics = self.sample_stats | ({} if self.weights is None else {"importance_weight": self.weights})
         groups = {"posterior": draws, "sample_stats": statistics}

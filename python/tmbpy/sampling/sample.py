@@ -73,7 +73,7 @@ def sample(
         raise KeyboardInterrupt("sampling was interrupted before every chain had a draw")
     trace.check_density()
 
-    posterior = Posterior(target, settings, trace, time.perf_counter() - began)
+    posterior = Posterior(trace.finished(settings, time.perf_counter() - began))
     if found := posterior._quick_trouble():
         warnings.warn("; ".join(found), ConvergenceWarning, stacklevel=2)
     return posterior

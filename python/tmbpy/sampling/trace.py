@@ -1,13 +1,15 @@
 """Collects the chains' points as they arrive, and turns them into the user's quantities."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.errors import TmbpyError
+from tmbpy.problem import Problem
+from tmbpy.sampling.settings import Settings
 from tmbpy.sampling.target import Target
 
 # Under ArviZ's names.
@@ -20,6 +22,18 @@ STATISTICS = {
     "n_steps": int,
     "diverging": bool,
 }
+
+
+class Run(NamedTuple):
+    """What sampling leaves. The arrays start with (chain, draw)."""
+
+    problem: Problem
+    settings: Settings
+    values: Array
+    statistics: dict[str, Any]
+    log_weights: Array | None  # if random effects were integrated out
+    warmup: int
+    seconds: float
 
 
 class Trace:
@@ -57,6 +71,13 @@ class Trace:
         for name, values in self.statistics.items():
             values[new] = statistics[name]
         self.lengths[chain] += count
+
+    def finished(self, settings: Settings, seconds: float) -> Run:
+        """With the draws that every chain has."""
+        kept = slice(None), slice(min(self.lengths))
+        statistics = {name: values[kept] for name, values in self.statistics.items()}
+        log_weights = self.log_weights[kept] if self._target.marginalises else None
+        return Run(self._target.problem, settings, self.values[kept], statistics, log_weights, self.warmup, seconds)
 
     def check_density(self) -> None:
         """Guards against a sampler that was drawing from something other than the model."""

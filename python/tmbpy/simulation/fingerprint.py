@@ -8,11 +8,16 @@ import os
 from collections.abc import Iterator, Mapping
 from numbers import Number
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 
+from tmbpy.fitting.fit import Fit
+from tmbpy.model import Model
+from tmbpy.objective import Objective
+from tmbpy.sampling.posterior import Posterior
 from tmbpy.simulation.replicate import Task
 
 
@@ -71,6 +76,17 @@ def _describe(value: Any) -> str:
         text = ", ".join(sorted(map(_describe, value))).join("{}")
     elif isinstance(value, list | tuple):
         text = ", ".join(map(_describe, value)).join("[]")
+    elif scipy.sparse.issparse(value):
+        matrix = scipy.sparse.coo_array(cast(Any, value))
+        text = _describe([matrix.shape, matrix.row, matrix.col, matrix.data])
+    elif isinstance(value, Model):
+        text = f"#{value.template.digest}"
+    elif isinstance(value, Fit):  # not by its estimates, whose last digits differ between processors
+        text = _describe([value._problem.inputs, value._solution.method])
+    elif isinstance(value, Objective):
+        text = _describe([value._problem.inputs, value._recording.method, value.par])
+    elif isinstance(value, Posterior):
+        text = _describe([value._problem.inputs, value.sample_stats["lp"]])
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         text = type(value).__name__ + _describe({f.name: getattr(value, f.name) for f in dataclasses.fields(value)})
     else:

@@ -14,15 +14,16 @@ from tmbpy.tables import elements
 class BiasCorrected(Mapping[str, Any]):
     """By name, for ADREPORTs and parameters. Each is computed by the epsilon method when it is first asked for."""
 
-    def __init__(self, solution: Solution) -> None:
+    def __init__(self, solution: Solution, known: dict[str, Any]) -> None:
         self._solution, self._shapes = solution, solution.problem.shapes
-        self._known: dict[str, Any] = {}
+        self._known = known
 
     def __getitem__(self, name: str) -> Any:
         if name not in self:
             raise KeyError(f"there is no parameter or ADREPORT {name!r}{suggestion(str(name), self)}")
         if name not in self._known:
             solution = self._solution
+            solution.problem.inputs.model.require_trust(f"bias_corrected[{name!r}]")
             chosen = elements(solution.problem, name).ravel("F")
             values = solution.quantities.values[chosen]
             problem, point = solution.with_profiled_outside()

@@ -1,10 +1,8 @@
 """The Gaussian approximation to all the parameters together, and the covariance that it gives the quantities."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse
 
 from tmbpy import _core
@@ -14,30 +12,25 @@ from tmbpy.fitting.curvature import difference_hessian
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.solution import Solution
 from tmbpy.fitting.uncertainty import standard_errors
-from tmbpy.tables import element_positions
 
 _MOST_COVARIED = 20_000
 _WIDEST_DENSE = 10_000
 
 
-def covariance(solution: Solution, names: Iterable[str] | None) -> pd.DataFrame:
-    problem, quantities, curvature = solution.problem, solution.quantities, solution.optimum.curvature
-    chosen = element_positions(
-        problem, [name for name in problem.shapes if name not in problem.blocks] if names is None else names
-    )
-    if len(chosen) > _MOST_COVARIED:
+def of_elements(solution: Solution, elements: list[int]) -> Array:
+    if len(elements) > _MOST_COVARIED:
         raise TooLargeError(
-            f"a covariance is dense, and takes at most {_MOST_COVARIED} elements, not {len(chosen)}; "
+            f"a covariance is dense, and takes at most {_MOST_COVARIED} elements, not {len(elements)}; "
             "choose some by name, or use `draws` or `joint_precision`"
         )
-    elements = list(chosen.values())
+    problem, quantities, curvature = solution.problem, solution.quantities, solution.optimum.curvature
     root = quantities.slopes[elements] @ curvature.axes
     matrix = root @ root.T
     if solution.conditional:
         matrix += _core.conditional_covariance(problem.native, solution.point, solution.conditional.precision, elements)
     unknown = np.isnan(standard_errors(curvature, quantities)[elements])
     matrix[unknown] = matrix[:, unknown] = np.nan
-    return pd.DataFrame(matrix, list(chosen), list(chosen), copy=False)
+    return np.asarray(matrix)
 
 
 class InnerHessian:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tmbpy import _core, plots
+from tmbpy import plots
 from tmbpy.arrays import named_array
 from tmbpy.errors import ConvergenceWarning, InputError
 from tmbpy.fitting.inference.ridge import Rest, Ridge
@@ -31,7 +31,7 @@ class Profile:
 
     def __init__(self, solution: Solution, name: str | Mapping[str, Any], index: Index) -> None:
         self.label, chosen, weights = _terms(solution, name, index)
-        ridge = Ridge(solution, _core.Combination(solution.problem.native, chosen, weights))
+        self._ridge = ridge = Ridge(solution, chosen, weights)
         self.estimate = ridge.top.quantity
         if not (math.isfinite(self.estimate) and 0 < ridge.scale < math.inf):
             raise InputError(
@@ -59,7 +59,7 @@ class Profile:
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """An end is the quantity's own limit if that comes first, and infinite if the profile levels off."""
         root = normal_quantile(level)
-        with np.errstate(over="ignore", invalid="ignore"):
+        with self._ridge.lock, np.errstate(over="ignore", invalid="ignore"):
             lower, upper = (side.crossing(root) for side in self._sides)
         for side, end in zip(self._sides, (lower, upper), strict=True):
             if math.isnan(end):

@@ -7,6 +7,8 @@ A quantity of the random effects u moves them too, on the surface marginal(theta
 f is the joint objective. Its curvature at the optimum is the joint precision, and in a Gaussian model it equals f.
 """
 
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +38,8 @@ class Rest:
 class Ridge:
     """Its coordinates are the fixed effects and, if they are needed, the random effects' whitened departures."""
 
-    def __init__(self, solution: Solution, quantity: _core.Combination) -> None:
+    def __init__(self, solution: Solution, elements: Sequence[int], weights: Sequence[float]) -> None:
+        self._terms, quantity = (elements, weights), _core.Combination(solution.problem.native, elements, weights)
         self._solution, self._quantity, self._marginal = solution, quantity, solution.marginal()
         problem, curvature = solution.problem, solution.optimum.curvature
         self._conditional = solution.conditional if quantity.needs_random_effects else None
@@ -54,6 +57,8 @@ class Ridge:
             scipy.sparse.block_diag([axes, scipy.sparse.eye_array(len(free))], "csr") if free.size else axes
         )
         self._centre, self._width = 0.0, np.inf
+        #: For whoever calls `settle`, which uses the native objects' work spaces.
+        self.lock = threading.Lock()
 
         x = np.append(solution.par, free)
         _, _, value, gradient = self._parts(x)
@@ -61,6 +66,9 @@ class Ridge:
         #: The quantity's standard error, roughly, and how the coordinates move with it.
         self.scale = float(np.linalg.norm(gradient @ self._axes))
         self.direction: Array = self._axes @ (gradient @ self._axes) / (self.scale**2 or 1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ridge, (self._solution, *self._terms)
 
     def settle(self, centre: float, width: float, *starts: Array) -> Rest | None:
         """From the first start that can be evaluated. None if the search does not come to rest."""
