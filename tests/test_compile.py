@@ -20,9 +20,11 @@ def test_included_files_count_as_content(source, tmp_path):
     (folder / "parts").mkdir(parents=True)
     (folder / "parts" / "outer.hpp").write_text('#include "../../inner.hpp"\n')
     path = source("PARAMETER(a); return FACTOR * a * a;", folder / "my model.cpp", '#include "parts/outer.hpp"\n')
+    models = []
     for factor in (1, 2, 1):
         (tmp_path / "inner.hpp").write_text(f"#define FACTOR {factor}\n")
-        assert at_three(path) == 9 * factor
+        models.append(tmbpy.compile(path))
+    assert [at_three(model) for model in models] == [9, 18, 9]
 
 
 def test_the_same_text_beside_another_header_is_another_model(source, tmp_path):

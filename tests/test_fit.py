@@ -153,6 +153,19 @@ def test_a_map_shares_and_fixes_values(regression, line):
     assert fit.aic == 2 * fit.nll + 4
 
 
+def test_the_order_in_which_parameters_are_given_does_not_matter(regression, line):
+    given = {
+        "parameters": {"beta": [0, 0, 0], "log_sd": 0.5},
+        "bounds": {"beta": (None, [9, 1.5, 9]), "log_sd": (0, 1)},
+    }
+    reverse = {name: dict(reversed(entries.items())) for name, entries in given.items()}
+    first, second = (tmbpy.fit(regression, line, map={"log_sd": -1}, **options) for options in (given, reverse))
+    assert first.summary().equals(second.summary())
+    assert (second.on_bounds, second.estimates["beta"][1], second.estimates["log_sd"]) == (["beta[1]"], 1.5, 0.5)
+    free = line["X"][:, ::2]
+    assert second.std_errors["beta"][::2] == approx(np.exp(0.5) * np.sqrt(np.diag(np.linalg.inv(free.T @ free))))
+
+
 def test_free_values_follow_the_order_of_their_codes(regression, line):
     objective = tmbpy.Objective(regression, line, {"beta": [1, 2, 3]}, map={"beta": [5, np.nan, 2], "log_sd": -1})
     assert (list(objective.par), objective.names) == ([3, 1], ["beta", "beta"])
@@ -171,6 +184,7 @@ def test_models_with_nothing_to_estimate_have_a_value(template, two_levels):
     fit = tmbpy.fit(template("DATA_SCALAR(x); return x * x;"), {"x": 3})
     assert (fit.converged, fit.nll, fit.par.shape, fit.cov.shape, len(fit.summary())) == (True, 9, (0,), (0, 0), 0)
     assert "converged" in str(fit)
+    assert (tmbpy.Objective(fit.model, {"x": 3}).gr().shape, fit.std_errors) == ((0,), {})
     assert tmbpy.fit(two_levels, {"y": 1}, map={"mu": -1}).nll == approx(1.515512123484645)
     assert tmbpy.fit(two_levels, {"y": 1}, random=[]).nll == approx(np.log(2 * np.pi))
 

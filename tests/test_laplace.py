@@ -8,6 +8,7 @@ from pytest import approx  # noqa: PT013
 
 import cases
 import tmbpy
+from tmbpy.fitting.function import Function
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +74,26 @@ def test_an_inner_problem_with_no_minimum_is_diagnosed_by_name(template):
     assert "not positive definite" in objective.diagnosis
     assert (objective.fn([2]), objective.gr([2])[0], objective.diagnosis) == (
         approx(-0.5723649429247001, rel=1e-10),
-        approx(0.25),
+        approx(0.25, rel=1e-10),
         "",
     )
     with pytest.raises(tmbpy.StartError, match=r"inner Hessian is not positive definite.* u$"):
         tmbpy.fit(model, {}, {"t": -1}, random=["u"])
+
+
+def test_the_optimiser_and_the_sampler_reject_points_with_no_inner_minimum(template, monkeypatch):
+    model = template("""
+        DATA_SCALAR(weight); PARAMETER(t, 50); PARAMETER(u); RANDOM_EFFECT(u);
+        return 0.5 * t * u * u + weight * sqrt(0.01 + (t - 1) * (t - 1));
+    """)
+    tried, call = [], Function.__call__
+    monkeypatch.setattr(Function, "__call__", lambda self, x: tried.append(x[0]) or call(self, x))
+    (t,) = tmbpy.fit(model, {"weight": 100}).par
+    assert min(tried) < 0
+    assert 0.5 / t == approx(100 * (1 - t) / np.hypot(0.1, t - 1), rel=1e-5)
+    with pytest.warns(tmbpy.ConvergenceWarning, match="diverged"):
+        posterior = tmbpy.sample(model, {"weight": 1}, laplace=True, draws=100, seed=1)
+    assert posterior.draws["t"].min() > 0
 
 
 @pytest.mark.parametrize(
@@ -140,6 +156,7 @@ def test_earlier_calls_do_not_choose_between_inner_modes(template):
 
 def test_a_fit_keeps_its_optimum_whatever_follows(two_levels):
     fit = tmbpy.fit(two_levels, {"y": 1})
+    assert (fit.std_errors["u"][0], fit.profile("u", 0).interval()[1]) == approx((1, 2.959964), rel=1e-4)
     tmbpy.sample(fit, seed=1)
     assert (fit.report["mu"], fit.report["u"][0], fit.estimates["u"][0]) == approx((1, 1, 1))
 

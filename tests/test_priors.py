@@ -63,6 +63,18 @@ def test_the_templates_prior_counts_only_when_sampling(prior_only):
     assert_follows(tmbpy.sample(prior_only, {}, seed=1).draws["x"], stats.norm(50, 2))
 
 
+def test_a_transform_in_the_template_gets_only_the_jacobian_that_its_prior_adds(template):
+    model = template("""
+        PARAMETER(with); PRIOR(with, dexp(exp(with), 1, true) + with);
+        PARAMETER(without); PRIOR(without, dgamma(exp(without), 3, 1, true));
+        return 0;
+    """)
+    draws = tmbpy.sample(model, {}, seed=1, draws=2000, target_accept=0.95).draws
+    assert_follows(np.exp(draws["with"]), stats.expon())
+    assert_follows(np.exp(draws["without"]), stats.gamma(2))
+    assert tmbpy.Objective(model, {}).fn([1, 2]) == 0
+
+
 def test_a_shared_value_gets_its_prior_once_and_a_fixed_one_none(prior_only, template):
     assert_follows(tmbpy.sample(prior_only, {}, map={"x": [0, 0]}, seed=1).draws["x"], stats.norm(50, 2))
     summed = template("PARAMETER(a); PARAMETER_VECTOR(s, 2); PRIOR(s, sum(dgamma(s, 2, 1, true))); return a * a / 2;")
