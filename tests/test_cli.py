@@ -24,6 +24,7 @@ def plain(source):
     return source("""
         DATA_VECTOR(y); DATA_IVECTOR(g); DATA_SCALAR(sd, 1); PARAMETER_VECTOR(b);
         ADREPORT(-b); REPORT(g);
+        if (isDouble<Type>::value && sd == 9) Rf_error("no report");
         return -sum(dnorm(y, b(g), sd, true));
     """)
 
@@ -66,6 +67,8 @@ def test_the_starter_fits_and_samples_at_once_and_the_files_have_what_python_giv
     draws = tmbpy.sample("my é/counts.cpp", "my é/counts.csv", seed=verdict("counts-sample")["seed"]).draws
     written = pd.read_csv("counts-sample/draws.csv").pivot(index=".chain", columns=".iteration", values="sd")
     np.testing.assert_allclose(written, draws["sd"], rtol=1e-12)
+    assert tmbpy.load("counts-fit/fit.tmbpy").refit().nll == pytest.approx(fit.nll)
+    np.testing.assert_array_equal(tmbpy.load("counts-sample/posterior.tmbpy").draws["u"], draws["u"])
 
 
 def test_compare_writes_all_three_results_and_their_figures(run):
@@ -101,6 +104,15 @@ def test_a_plain_template_gets_its_arguments_from_options_or_files(run, argument
     np.testing.assert_allclose(table("out/estimates.csv")["estimate"][:3], expected, atol=1e-6)
 
 
+def test_a_table_serves_as_a_matrix(run, regression):
+    design = pd.DataFrame({"one": 1, "x": np.arange(6) / 2})
+    design.to_csv("X.csv", sep=";", decimal=",")
+    assert run(f"fit {shlex.quote(str(regression.source))} d.csv X=X.csv -o out")[0] == 0
+    np.testing.assert_allclose(
+        table("out/estimates.csv")["estimate"][:2], np.linalg.lstsq(design, Y, None)[0], rtol=1e-5
+    )
+
+
 def test_an_r_workspace_says_which_of_its_objects_count(run):
     line = f"fit PLAIN {shlex.quote(str(R_FILES / 'workspace.RData'))}"
     status, message = run(line)
@@ -118,6 +130,13 @@ def test_a_fit_that_has_not_converged_is_written_and_flagged(run):
     status, message = run("fit PLAIN d.csv --size b=4 -o out")
     assert (status, message) == (3, "tmbpy: warning: the fit did not converge: the objective ignores b[3]\n")
     assert (verdict("out")["ok"], verdict("out")["converged"]) == (False, False)
+
+
+def test_a_fit_outlasts_a_failure_of_its_report(run):
+    Path("l.json").write_text('{"y": [1, 5], "g": ["b", "a"]}')
+    status, message = run("fit PLAIN l.json sd=9 --size b=2 -o out")
+    assert (status, "no report" in message) == (3, True)
+    np.testing.assert_allclose(tmbpy.load("out/fit.tmbpy").refit({"sd": 1}).estimates["b"], [5, 1])
 
 
 def test_names_and_labels_stay_text_in_a_spreadsheet(run):

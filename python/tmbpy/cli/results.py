@@ -16,7 +16,7 @@ from tmbpy.arrays import to_categorical, to_labels
 from tmbpy.cli.folder import VERDICT
 from tmbpy.comparison import Comparison
 from tmbpy.csv_files import write_csv
-from tmbpy.errors import listed
+from tmbpy.errors import TemplateError, listed
 from tmbpy.fitting.fit import Fit
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.tables import headline_rows
@@ -52,17 +52,22 @@ def _write(folder: Path, result: Result, plots: bool) -> dict[str, Any]:
 
 
 def _write_fit(folder: Path, fit: Fit, plots: bool) -> dict[str, Any]:
+    fit.save(folder / "fit.tmbpy")
     _write_table(folder / "estimates.csv", fit.summary(0.95))
-    if fit.report:
-        _write_json(folder / "report.json", fit.report)
     if plots and (names := list(dict.fromkeys(label.partition("[")[0] for label in fit.joint_labels))):
         fit.plot(names[:_MOST_PLOTTED]).savefig(folder / "estimates.png", dpi=_DOTS_PER_INCH)
     trouble = [f"the fit did not converge: {fit.diagnosis}"] * (not fit.converged)
     trouble += [f"the Laplace approximation is unreliable: {fit.caveat}"] * bool(fit.caveat)
+    try:
+        if fit.report:
+            _write_json(folder / "report.json", fit.report)
+    except TemplateError as error:
+        trouble.append(f"the template failed while it made its REPORTs: {error}")
     return {"trouble": trouble} | {name: getattr(fit, name) for name in ("converged", "nll", "aic", "df", "on_bounds")}
 
 
 def _write_posterior(folder: Path, posterior: Posterior, plots: bool) -> dict[str, Any]:
+    posterior.save(folder / "posterior.tmbpy")
     summary = posterior.summary()
     _write_table(folder / "summary.csv", summary)
     draws = posterior.elements(summary.index[headline_rows(summary)])
