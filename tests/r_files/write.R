@@ -26,3 +26,8 @@ save(data, parameters, map, matrices, odd, file = "workspace.RData", compress = 
 save(data, file = "data.rda", version = 2)
 saveRDS(data, "data.rds", compress = "bzip2")
 saveRDS(as.raw(1:3), "raw.rds")
+
+# As docs/from-tmb.md has it.
+data <- list(y = as.numeric(Nile) / 100)
+parameters <- list(log_sd = c(0, 0), u = rep(0, 100))
+save(data, parameters, file = "inputs.RData")
