@@ -52,7 +52,7 @@ std::vector<Step> merged(std::vector<Step> steps, int batch) {
 
 }  // namespace
 
-std::optional<Program> defer_outputs(const Program& program, Slot slot_count, int narrow) {
+std::optional<Program> defer_outputs(const Program& program, Slot slot_count) {
   std::vector<Usage> usages(program.batches.size());
   for (int position = 0; position < std::ssize(program.schedule); position++) {
     const Step& step = program.schedule[position];
@@ -74,7 +74,7 @@ std::optional<Program> defer_outputs(const Program& program, Slot slot_count, in
     std::vector<char> later, now;
     for (const Column& output : batch.out) now.push_back(!later.emplace_back(can_wait(output, usage, first_read)));
     const auto staying = std::ranges::count(now, 1);
-    if (staying == std::ssize(now) || (staying > 0 && usage.lanes >= narrow * std::ssize(usage.steps))) continue;
+    if (staying == std::ssize(now) || (staying > 0 && usage.lanes >= narrowest_tile * std::ssize(usage.steps))) continue;
     std::vector<Step> wide = merged(usage.steps, static_cast<int>(result.batches.size()));
     if (4 * wide.size() > usage.steps.size()) continue;
     deferred[i] = std::move(wide);

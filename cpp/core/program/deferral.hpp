@@ -8,8 +8,8 @@
 
 namespace tmbpy {
 
-// Splitting a batch repeats the work that its outputs share, so that is done only for steps below `narrow` lanes.
+// Splitting a batch repeats the work that its outputs share, so that is done only for steps too narrow for tiles.
 // Empty if there is nothing to defer.
-std::optional<Program> defer_outputs(const Program& program, Slot slot_count, int narrow);
+std::optional<Program> defer_outputs(const Program& program, Slot slot_count);
 
 }  // namespace tmbpy

@@ -13,6 +13,7 @@ enum class Pattern : std::uint8_t {
   contiguous,  // consecutive slots
   runs,        // long segments that are each uniform
   stretches,   // long segments that are each contiguous
+  periodic,    // a few slots over and over
   scattered,
 };
 
@@ -28,6 +29,9 @@ class Index {
   // The pattern of some of the lanes, which can be simpler than that of all.
   Pattern pattern(int begin, int end) const;
 
+  // A multiple of the period that fills several vectors.
+  int cycle() const { return cycle_; }
+
   // Empty for a uniform or contiguous index.
   const std::vector<Slot>& slots() const { return slots_; }
   // The lane after each run or stretch.
@@ -36,6 +40,7 @@ class Index {
  private:
   Pattern pattern_;
   Slot first_;
+  int cycle_ = 0;
   std::vector<Slot> slots_;
   std::vector<int> segment_ends_;
 };

@@ -18,6 +18,8 @@ namespace tmbpy {
 
 // Vector instructions may read this many values past the end of a work array or a data column.
 inline constexpr int padding = 8;
+// A step of fewer lanes runs them one by one.
+inline constexpr int narrowest_tile = 6;
 
 struct Column {
   NodeId node;

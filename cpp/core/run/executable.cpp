@@ -21,7 +21,7 @@ double cost_of(std::span<const Call> calls) {
 Executable::Executable(const Program& program, Slot& slot_count, const InstructionSet& set)
     : calls_(program.calls), run_tiles_(set.run_tiles) {
   find_sums(program, slot_count);
-  const std::optional<Program> deferred = defer_outputs(program, slot_count, narrowest_tile);
+  const std::optional<Program> deferred = defer_outputs(program, slot_count);
   lower(deferred ? *deferred : program, slot_count);
   slot_count_ = slot_count;
 }

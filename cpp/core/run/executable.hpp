@@ -10,8 +10,6 @@
 
 namespace tmbpy {
 
-inline constexpr int narrowest_tile = 6;
-
 class Memory {
  public:
   double& operator[](Slot slot) { return work_[slot]; }

@@ -30,6 +30,7 @@ struct Port {
   Pattern pattern;
   bool sole_writer;
   bool shares_edges;  // with another thread, so that a write must not even restore the slots beyond it
+  std::uint8_t cycle;
   int operand;
   int offset;  // of an input that has to be gathered, in the scratch space
   Slot base;   // lane i uses slot base, base + i or base + slots[i]

@@ -151,6 +151,7 @@ void TileCode::add_ports(const Step& step, std::vector<Port>& ports) const {
     const Column& column = columns_[k];
     const auto& ends = column.index->segment_ends();
     port.pattern = column.index->pattern(step.begin, step.end);
+    port.cycle = static_cast<std::uint8_t>(column.index->cycle());
     port.slots = column.index->slots().data();
     port.segment_ends = ends.data() + (std::ranges::upper_bound(ends, step.begin) - ends.begin());
     port.base = port.pattern == Pattern::uniform      ? column[step.begin]

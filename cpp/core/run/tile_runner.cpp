@@ -11,6 +11,8 @@ namespace {
 using V = xsimd::batch<double>;
 constexpr int width = V::size;
 
+int least(int a, int b) { return a < b ? a : b; }
+
 V load(const double* from) { return V::load_unaligned(from); }
 
 V::batch_bool_type first_lanes(int count) {
@@ -150,11 +152,16 @@ void run_instruction(const Call& call) {
 template <class Body>
 void for_segments(const Port& port, int& cursor, int begin, int end, Body body) {
   for (int lane = begin; lane < end;) {
-    const int segment_end = port.segment_ends[cursor], stop = segment_end < end ? segment_end : end;
+    const int segment_end = port.segment_ends[cursor], stop = least(segment_end, end);
     body(lane - begin, stop - lane, port.base + port.slots[lane]);
     cursor += stop == segment_end;
     lane = stop;
   }
+}
+
+void gather(const double* work, const Slot* slots, int count, double* to) {
+#pragma GCC unroll 4
+  for (int i = 0; i < count; i++) to[i] = work[slots[i]];
 }
 
 const double* read(const Port& port, const TileMemory& memory, int& cursor, int begin, int end) {
@@ -171,12 +178,13 @@ const double* read(const Port& port, const TileMemory& memory, int& cursor, int 
     case Pattern::stretches:
       for_segments(port, cursor, begin, end, [&](int at, int n, Slot slot) { fill(to + at, n, Lanes{work + slot}); });
       break;
-    case Pattern::scattered: {
-      const Slot* slots = port.slots + begin;
-      work += port.base;
-#pragma GCC unroll 4
-      for (int i = 0, count = end - begin; i < count; i++) to[i] = work[slots[i]];
+    case Pattern::periodic: {
+      const int count = end - begin, cycle = least(port.cycle, count);
+      gather(work + port.base, port.slots + begin, cycle, to);
+      for (int at = cycle; at < count; at += cycle) fill(to + at, least(cycle, count - at), Lanes{to});
+      break;
     }
+    case Pattern::scattered: gather(work + port.base, port.slots + begin, end - begin, to);
   }
   return to;
 }
@@ -204,6 +212,24 @@ void write_contiguous(const Port& port, double* to, const double* values, int co
   for (; i < count; i++) to[i] = (store ? 0 : to[i]) + port.factor * values[i];
 }
 
+void scatter(const double* values, double factor, const Slot* slots, int count, double* work) {
+#pragma GCC unroll 4
+  for (int i = 0; i < count; i++) work[slots[i]] += factor * values[i];
+}
+
+// Adding to the same few slots lane by lane would wait on memory each time, so the cycles are summed first.
+void write_periodic(const Port& port, const double* values, const Slot* slots, int count, double* work) {
+  const int cycle = least(port.cycle, count), whole = count / cycle * cycle;
+  for (int k = 0; k < cycle; k += width) {
+    V sum(0.0);
+    for (int at = k; at < whole; at += cycle) sum += load(values + at);
+    double sums[width];
+    sum.store_unaligned(sums);
+    scatter(sums, port.factor, slots + k, least(width, cycle - k), work);
+  }
+  scatter(values + whole, port.factor, slots + whole, count - whole, work);
+}
+
 void write(const Port& port, const double* values, double* work, int& cursor, int begin, int end) {
   const double factor = port.factor;
   switch (port.pattern) {
@@ -217,12 +243,8 @@ void write(const Port& port, const double* values, double* work, int& cursor, in
       for_segments(port, cursor, begin, end,
                    [&](int at, int n, Slot slot) { write_contiguous(port, work + slot, values + at, n); });
       break;
-    case Pattern::scattered: {
-      const Slot* slots = port.slots + begin;
-      work += port.base;
-#pragma GCC unroll 4
-      for (int i = 0, count = end - begin; i < count; i++) work[slots[i]] += factor * values[i];
-    }
+    case Pattern::periodic: write_periodic(port, values, port.slots + begin, end - begin, work + port.base); break;
+    case Pattern::scattered: scatter(values, factor, port.slots + begin, end - begin, work + port.base);
   }
 }
 
