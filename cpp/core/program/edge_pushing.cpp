@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <span>
 #include <unordered_map>
 
 #include "core/graph/block_operator.hpp"
@@ -20,7 +21,8 @@ class PendingTerms {
     int level;  // the products of this level may read it
   };
 
-  PendingTerms(Slot size, Slot unused) : last_(size, -1), position_(size, -1), unused_(unused) {}
+  PendingTerms(Slot size, Slot input_count, Slot unused)
+      : last_(size, -1), position_(size, -1), input_count_(input_count), unused_(unused) {}
 
   int add(Slot row, Slot column, int level) {
     const int term = static_cast<int>(terms_.size());
@@ -30,19 +32,25 @@ class PendingTerms {
 
   const std::vector<Entry>& take(Slot row, Slot& slot_count) {
     entries_.clear();
+    own_terms_.clear();
     for (int term = last_[row]; term >= 0; term = terms_[term].previous) {
-      Entry& own = terms_[term].entry;
+      Entry& own = *own_terms_.emplace_back(&terms_[term].entry);
       int& position = position_[own.column];
       if (position < 0) {
         position = static_cast<int>(entries_.size());
-        entries_.push_back({own.column, slot_count++, 0});
+        entries_.push_back({own.column, 0, 0});
       }
-      own.slot = entries_[position].slot;
       entries_[position].level = std::max(entries_[position].level, own.level);
     }
+    line_up_inputs();
+    for (Entry& entry : entries_) position_[entry.column] = entry.slot = slot_count++;
+    for (Entry* own : own_terms_) own->slot = position_[own->column];
     for (const Entry& entry : entries_) position_[entry.column] = -1;
     return entries_;
   }
+
+  // How many entries at the front of the latest row are inputs in order, and all of one level.
+  std::size_t lined_up() const { return lined_up_; }
 
   // For a row that was never taken, this is the unused slot.
   Slot slot(int term) const { return terms_[term].entry.slot; }
@@ -53,10 +61,28 @@ class PendingTerms {
     Entry entry;
   };
 
+  // A recursion that reads inputs at every step carries them all along. In order, they are pushed as vectors.
+  void line_up_inputs() {
+    const auto is_input = [&](const Entry& entry) { return entry.column < input_count_; };
+    lined_up_ = std::ranges::count_if(entries_, is_input);
+    if (lined_up_ < shortest_lined_up) {
+      lined_up_ = 0;
+      return;
+    }
+    std::ranges::sort(entries_, {}, &Entry::column);
+    const auto inputs = std::span(entries_).first(lined_up_);
+    const int level = std::ranges::max(inputs, {}, &Entry::level).level;
+    for (Entry& entry : inputs) entry.level = level;
+  }
+
+  static constexpr std::size_t shortest_lined_up = 24;
+
   std::vector<Term> terms_;
   std::vector<int> last_, position_;
   std::vector<Entry> entries_;
-  Slot unused_;
+  std::vector<Entry*> own_terms_;
+  std::size_t lined_up_ = 0;
+  Slot input_count_, unused_;
 };
 
 // Building and differentiating a product takes about 100 bytes at the peak. Slots are numbered in 32 bits.
@@ -74,8 +100,8 @@ class EdgePusher {
         last_variable_(next_variable_ + (wide_sums == WideSums::keep ? 2 * most_kept_sums : 0)),
         slot_count_(slot_count),
         unused_(slot_count++),
-        weights_(last_variable_, unused_),
-        slopes_(cut.slot_count(), unused_) {}
+        weights_(last_variable_, cut.input_count, unused_),
+        slopes_(cut.slot_count(), cut.input_count, unused_) {}
 
   void add_local(int batch, int lanes, const LocalDerivative& derivative, bool second) {
     std::vector<int> terms(lanes);
@@ -103,7 +129,7 @@ class EdgePusher {
         value += call.block->result_size - 1;
       } else if (const auto& weights = weights_.take(*value, slot_count_); !weights.empty()) {
         const Row& slopes = slopes_.take(*value, slot_count_);
-        is_wide_sum(*value, weights, slopes) ? keep(*value, weights, slopes) : push(*value, weights, slopes);
+        is_wide_sum(*value, weights, slopes) ? keep(*value, weights, slopes) : push(*value, weights, slopes, weights_.lined_up());
       }
       if (static_cast<double>(products_.size()) > budget) return {};
     }
@@ -130,11 +156,14 @@ class EdgePusher {
   }
 
  private:
+  // Each kind is a batch. Those from a lined-up row are kept apart, since their columns come in long stretches.
+  enum Kind { single, doubled, lined_up, kinds };
+
   // work[target] += (doubled ? 2 : 1) * work[left] * work[right]
   struct Product {
     int target;  // a term of W, or the complement of a slot
     Slot left, right;
-    int step;  // twice the level, plus one if doubled
+    int step;  // the level times `kinds`, plus the kind
   };
 
   struct Output {
@@ -149,9 +178,9 @@ class EdgePusher {
     return rank(a) >= rank(b) ? weights_.add(a, b, level) : weights_.add(b, a, level);
   }
 
-  void add_product(int target, Slot left, Slot right, int level, bool doubled) {
-    products_.push_back({target, left, right, 2 * level + doubled});
-    step_count_ = std::max(step_count_, 2 * level + 2);
+  void add_product(int target, Slot left, Slot right, int level, Kind kind = single) {
+    products_.push_back({target, left, right, kinds * level + kind});
+    step_count_ = std::max(step_count_, kinds * (level + 1));
   }
 
   using Row = std::vector<PendingTerms::Entry>;
@@ -183,14 +212,14 @@ class EdgePusher {
           others.push_back(entry);
           continue;
         }
-        add_product(~(diagonal + i), entry.slot, one, entry.level, false);
+        add_product(~(diagonal + i), entry.slot, one, entry.level);
         ready = std::max(ready, entry.level + 1);
       }
       if (others.empty()) continue;
       if (coefficients < 0) coefficients = add_constants({matrix, matrix + std::ptrdiff_t{rows} * columns});
       for (int k = 0; k < columns; k++)
         if (cut_.varies[x + k] && matrix[i + k * rows] != 0) slopes.push_back({x + k, coefficients + i + k * rows, 0});
-      push(call.results + i, others, slopes);
+      push(call.results + i, others, slopes, 0);
     }
     if (ready < 0) return;
     check_room(gram->result_size);
@@ -199,7 +228,7 @@ class EdgePusher {
     for (int j = 0; j < columns; j++)
       for (int k = j; k < columns; k++)
         if (cut_.varies[x + j] && cut_.varies[x + k])
-          add_product(add_weight(x + k, x + j, ready + 1), results + k + j * columns, one, ready, false);
+          add_product(add_weight(x + k, x + j, ready + 1), results + k + j * columns, one, ready);
   }
 
   bool is_wide_sum(Slot value, const Row& weights, const Row& slopes) const {
@@ -212,24 +241,28 @@ class EdgePusher {
   void keep(Slot value, const Row& weights, const Row& slopes) {
     const Slot one = add_constants({1, -1}), multiplier = next_variable_++, free = next_variable_++;
     for (const auto [partner, weight, level] : weights)
-      add_product(add_weight(partner == value ? free : partner, free, level + 1), weight, one, level, false);
-    for (const auto& slope : slopes) add_product(add_weight(slope.column, multiplier, 1), slope.slot, one, 0, false);
-    add_product(add_weight(free, multiplier, 1), one + 1, one, 0, false);
+      add_product(add_weight(partner == value ? free : partner, free, level + 1), weight, one, level);
+    for (const auto& slope : slopes) add_product(add_weight(slope.column, multiplier, 1), slope.slot, one, 0);
+    add_product(add_weight(free, multiplier, 1), one + 1, one, 0);
   }
 
-  void push(Slot value, const Row& weights, const Row& slopes) {
+  void push(Slot value, const Row& weights, const Row& slopes, std::size_t in_line) {
     check_room((weights.size() + slopes.size() / 2 + 1) * slopes.size());
     for (std::size_t i = 0; i < slopes.size(); i++) {
       const auto [a, slope, unused_level] = slopes[i];
-      for (const auto [partner, weight, level] : weights) {
+      // An input's terms with other inputs are filed under either, and so do not stay together.
+      const std::size_t stretch = a >= cut_.input_count ? in_line : 0;
+      for (std::size_t k = 0; k < weights.size(); k++) {
+        const auto [partner, weight, level] = weights[k];
         if (partner != value) {
-          add_product(add_weight(a, partner, level + 1), weight, slope, level, a == partner);
+          const Kind kind = a == partner ? doubled : k < stretch ? lined_up : single;
+          add_product(add_weight(a, partner, level + 1), weight, slope, level, kind);
           continue;
         }
         const Slot scaled = slot_count_++;
-        add_product(~scaled, weight, slope, level, false);
+        add_product(~scaled, weight, slope, level);
         for (std::size_t j = 0; j <= i; j++)
-          add_product(add_weight(a, slopes[j].column, level + 2), scaled, slopes[j].slot, level + 1, false);
+          add_product(add_weight(a, slopes[j].column, level + 2), scaled, slopes[j].slot, level + 1);
       }
     }
   }
@@ -246,27 +279,27 @@ class EdgePusher {
   void emit_products(Program& program) const {
     std::vector<int> next_lane(step_count_);
     for (const Product& product : products_) next_lane[product.step]++;
-    std::array<int, 2> lanes{};
+    std::array<int, kinds> lanes{};
     const int first_batch = static_cast<int>(program.batches.size());
     for (int step = 0; step < step_count_; step++) {
-      for (auto [gram, end] = grams_.equal_range(step / 2); step % 2 == 0 && gram != end; ++gram)
+      for (auto [gram, end] = grams_.equal_range(step / kinds); step % kinds == 0 && gram != end; ++gram)
         program.append({{}, {{Step::of_calls, 0, 1}}, {gram->second}});
-      const int count = next_lane[step], begin = next_lane[step] = lanes[step % 2];
-      lanes[step % 2] += count;
-      if (count > 0) program.schedule.push_back({first_batch + step % 2, begin, begin + count});
+      const int count = next_lane[step], begin = next_lane[step] = lanes[step % kinds];
+      lanes[step % kinds] += count;
+      if (count > 0) program.schedule.push_back({first_batch + step % kinds, begin, begin + count});
     }
 
-    std::array<std::array<std::vector<Slot>, 3>, 2> columns;
-    for (int doubled = 0; doubled < 2; doubled++)
-      for (auto& column : columns[doubled]) column.resize(lanes[doubled]);
+    std::array<std::array<std::vector<Slot>, 3>, kinds> columns;
+    for (int kind = 0; kind < kinds; kind++)
+      for (auto& column : columns[kind]) column.resize(lanes[kind]);
     for (const auto [target, left, right, step] : products_) {
       const int lane = next_lane[step]++;
-      columns[step % 2][0][lane] = target < 0 ? ~target : weights_.slot(target);
-      columns[step % 2][1][lane] = left;
-      columns[step % 2][2][lane] = right;
+      columns[step % kinds][0][lane] = target < 0 ? ~target : weights_.slot(target);
+      columns[step % kinds][1][lane] = left;
+      columns[step % kinds][2][lane] = right;
     }
-    for (int doubled = 0; doubled < 2; doubled++)
-      program.batches.push_back(product_batch(columns[doubled], doubled + 1));
+    for (int kind = 0; kind < kinds; kind++)
+      program.batches.push_back(product_batch(columns[kind], kind == doubled ? 2 : 1));
   }
 
   static Batch product_batch(std::array<std::vector<Slot>, 3>& columns, double factor) {

@@ -54,9 +54,10 @@ void order_lanes(std::vector<Family>& families, NodeId node_count) {
   int position = 0;
   for (const auto [batch, begin, end] : steps) {
     Family& family = families[batch];
-    if (family.shape.kind != Cell::Kind::output)
-      sort_lanes(family, begin, end, [&](int lane) { return read_at[family.targets[lane]]; });
-    for (int column = family.width; side_by_side[batch] && column-- > 0;)
+    if (family.shape.kind == Cell::Kind::output) continue;
+    sort_lanes(family, begin, end, [&](int lane) { return read_at[family.targets[lane]]; });
+    const bool leads_in = read_at[family.targets[begin]] < 0 && end - begin >= narrowest_tile;
+    for (int column = family.width; (side_by_side[batch] || leads_in) && column-- > 0;)
       for (std::size_t lane = end; lane-- > static_cast<std::size_t>(begin);)
         read_at[family.leaves[lane * family.width + column]] = --position;
   }
