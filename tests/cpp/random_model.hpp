@@ -90,11 +90,11 @@ class RandomModel {
   std::vector<int> column(int size) {
     const std::vector<int>& source =
         vectors_[below(2) ? vectors_.size() - 1 : below(static_cast<int>(vectors_.size()))];
-    const int pattern = below(6), length = static_cast<int>(source.size()), offset = below(length), run = 5 + below(60);
+    const int pattern = below(7), length = static_cast<int>(source.size()), offset = below(length), run = 5 + below(60);
     std::vector<int> picked;
     for (int i = 0; i < size; i++) {
-      const std::array<int, 5> positions{offset, i, i / run, offset + i % run, below(length)};
-      picked.push_back(pattern < 5 ? source[positions[pattern] % length] : constant(below(6) ? uniform() : below(2)));
+      const std::array<int, 6> positions{offset, i, i / run, offset + i % run, i % run * 3, below(length)};
+      picked.push_back(pattern < 6 ? source[positions[pattern] % length] : constant(below(6) ? uniform() : below(2)));
     }
     return picked;
   }

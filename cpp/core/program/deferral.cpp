@@ -74,7 +74,8 @@ std::optional<Program> defer_outputs(const Program& program, Slot slot_count) {
     std::vector<char> later, now;
     for (const Column& output : batch.out) now.push_back(!later.emplace_back(can_wait(output, usage, first_read)));
     const auto staying = std::ranges::count(now, 1);
-    if (staying == std::ssize(now) || (staying > 0 && usage.lanes >= narrowest_tile * std::ssize(usage.steps))) continue;
+    if (staying == std::ssize(now) || (staying > 0 && usage.lanes >= narrowest_tile * std::ssize(usage.steps)))
+      continue;
     std::vector<Step> wide = merged(usage.steps, static_cast<int>(result.batches.size()));
     if (4 * wide.size() > usage.steps.size()) continue;
     deferred[i] = std::move(wide);

@@ -129,7 +129,8 @@ class EdgePusher {
         value += call.block->result_size - 1;
       } else if (const auto& weights = weights_.take(*value, slot_count_); !weights.empty()) {
         const Row& slopes = slopes_.take(*value, slot_count_);
-        is_wide_sum(*value, weights, slopes) ? keep(*value, weights, slopes) : push(*value, weights, slopes, weights_.lined_up());
+        is_wide_sum(*value, weights, slopes) ? keep(*value, weights, slopes)
+                                             : push(*value, weights, slopes, weights_.lined_up());
       }
       if (static_cast<double>(products_.size()) > budget) return {};
     }

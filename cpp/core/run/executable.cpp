@@ -11,6 +11,8 @@
 namespace tmbpy {
 namespace {
 
+constexpr double worth_fusing = 500;  // nanoseconds a run
+
 double cost_of(std::span<const Call> calls) {
   return std::accumulate(calls.begin(), calls.end(), 0.0,
                          [](double sum, const Call& call) { return sum + call.block->cost; });
@@ -23,6 +25,7 @@ Executable::Executable(const Program& program, Slot& slot_count, const Instructi
   find_sums(program, slot_count);
   const std::optional<Program> deferred = defer_outputs(program, slot_count);
   lower(deferred ? *deferred : program, slot_count);
+  if (set.machine_width > 0) fuse_busy_codes(set.machine_width);
   slot_count_ = slot_count;
 }
 
@@ -71,6 +74,15 @@ void Executable::add_tiles(const Batch& batch, const Step& step, int code, Slot&
     stages_.push_back({Stage::Kind::tiles, step.begin, step.end, code, ports_.size()});
     codes_[code].add_ports(step, ports_);
   }
+}
+
+void Executable::fuse_busy_codes(int vector_width) {
+  std::vector<double> costs(codes_.size());
+  for (const Stage& stage : stages_)
+    if (stage.kind == Stage::Kind::tiles || stage.kind == Stage::Kind::chunks)
+      costs[stage.code] += codes_[stage.code].cost(stage.end - stage.begin);
+  for (std::size_t k = 0; k < codes_.size(); k++)
+    if (costs[k] > worth_fusing) codes_[k].fuse(vector_width);
 }
 
 void Executable::find_sums(const Program& program, Slot slot_count) {

@@ -44,6 +44,7 @@ class Executable {
 
   void lower(const Program& program, Slot& slot_count);
   void add_tiles(const Batch& batch, const Step& step, int code, Slot& slot_count);
+  void fuse_busy_codes(int vector_width);
   void find_sums(const Program& program, Slot slot_count);
   void run_calls(int begin, int end, double* work) const;
 

@@ -15,8 +15,8 @@ const std::vector<InstructionSet>& instruction_sets() {
   static const std::vector<InstructionSet> sets = [] {
     std::vector<InstructionSet> found;
 #ifdef TMBPY_X86_RUNNERS
-    if (has_avx512()) found.push_back({"avx512", run_tiles_avx512});
-    if (has_avx2()) found.push_back({"avx2", run_tiles_avx2});
+    if (has_avx512()) found.push_back({"avx512", run_tiles_avx512, 8});
+    if (has_avx2()) found.push_back({"avx2", run_tiles_avx2, 4});
 #endif
     found.push_back({"baseline", run_tiles_baseline});
     return found;

@@ -11,6 +11,7 @@ namespace tmbpy {
 struct InstructionSet {
   std::string name;
   TileRunner run_tiles;
+  int machine_width = 0;  // the doubles in a vector, if kernels can be compiled to machine code
 };
 
 // Those that this processor has, fastest first.

@@ -2,12 +2,16 @@
 // These are plain structs, because they cross into code that is compiled for other instruction sets.
 #pragma once
 
+#include <cfloat>
 #include <cstdint>
 
 #include "abi/operators.hpp"
 #include "core/program/index.hpp"
 
 namespace tmbpy {
+
+// Machine code for a run of instructions. It gets the number of lanes both in bytes and as a double.
+using TileLoop = void (*)(const double** operands, double* scratch, std::int64_t bytes, double lanes);
 
 // Operands are numbered. Operand k is uniform, and then lives in scratch[k], or has a value for each lane.
 struct TileInstruction {
@@ -16,6 +20,7 @@ struct TileInstruction {
     plus,   // a * b + c, where op is the kind of product
     minus,  // c - a * b
     broadcast,
+    loop,
   };
 
   Form form;
@@ -23,7 +28,13 @@ struct TileInstruction {
   std::uint8_t uniform;  // a bit for each of a, b and c
   int to, a, b, c;
   int offset;  // of the result in the scratch space
+  TileLoop loop = nullptr;
 };
+
+// Multiplying by such a number, or by its reciprocal, needs no care.
+[[gnu::always_inline]] inline bool is_ordinary(double x) {
+  return __builtin_fabs(x) >= 4 * DBL_MIN && __builtin_fabs(x) <= DBL_MAX / 4;
+}
 
 // A column, as one step sees it.
 struct Port {
@@ -45,6 +56,7 @@ struct TileJob {
   const Port *inputs, *outputs;
   int instruction_count, input_count, output_count;
   int begin, end, tile;
+  int first_target;  // if the instructions write the outputs themselves, the operand with the first one's place; or -1
 };
 
 struct TileMemory {

@@ -26,7 +26,7 @@ class TileCode::Builder {
   }
 
  private:
-  bool is_uniform(int operand) const { return operand >= 0 && operand < static_cast<int>(code_.uniform_.size()); }
+  bool is_uniform(int operand) const { return operand >= 0 && operand < code_.uniform_count(); }
 
   void add_uniform_part() {
     const auto add = [&](NodeId id, UniformInstruction instruction) {
@@ -125,11 +125,12 @@ class TileCode::Builder {
     lay_out(registers);
   }
 
-  // Turns register numbers into offsets. The uniform values come first, and each register has its own padding.
+  // Turns register numbers into offsets. The uniform values and their reciprocals come first, and each register has its
+  // own padding.
   void lay_out(int registers) {
     constexpr int cache_doubles = 3000;  // three quarters of the smallest first-level cache
     code_.tile_ = std::clamp(cache_doubles / (registers + 2) / 32 * 32, 32, 512);
-    const int start = (static_cast<int>(code_.uniform_.size()) / padding + 1) * padding, stride = code_.tile_ + padding;
+    const int start = (2 * code_.uniform_count() / padding + 1) * padding, stride = code_.tile_ + padding;
     for (TileInstruction& instruction : code_.instructions_) instruction.offset = start + instruction.offset * stride;
     for (Port& port : code_.ports_) port.offset = start + port.offset * stride;
     code_.scratch_size_ = start + registers * stride;
@@ -143,6 +144,19 @@ class TileCode::Builder {
 };
 
 TileCode::TileCode(const Batch& batch) { Builder(batch, *this).build(); }
+
+void TileCode::fuse(int vector_width) {
+  const auto outputs = std::span(ports_).subspan(input_count_);
+  fused_ = machine::fuse({instructions_, outputs, uniform_count(), operand_count_}, vector_width);
+}
+
+bool TileCode::prepare_factors(double* uniform) const {
+  for (const int k : fused_->factors) {
+    if (!is_ordinary(uniform[k])) return false;
+    uniform[uniform_count() + k] = 1 / uniform[k];
+  }
+  return true;
+}
 
 void TileCode::add_ports(const Step& step, std::vector<Port>& ports) const {
   for (std::size_t k = 0; k < ports_.size(); k++) {
@@ -167,15 +181,19 @@ void TileCode::run(const Port* ports, int begin, int end, const TileMemory& memo
     values[k] = op == Op::constant ? value : op == Op::input ? memory.work[a] : evaluate(op, values[a], values[b]);
     memory.operands[k] = values + k;
   }
-  run_tiles({instructions_.data(), ports, ports + input_count_, instruction_count(), input_count_,
-             port_count() - input_count_, begin, end, tile_},
+  const std::span outputs(ports + input_count_, ports + port_count());
+  const auto is_plain = [](const Port& port) { return port.pattern == Pattern::contiguous && !port.shares_edges; };
+  const bool fuses = fused_ && prepare_factors(values), writes = fuses && std::ranges::all_of(outputs, is_plain);
+  const auto& instructions = writes ? fused_->writing : fuses ? fused_->computing : instructions_;
+  run_tiles({instructions.data(), ports, outputs.data(), static_cast<int>(instructions.size()), input_count_,
+             static_cast<int>(outputs.size()), begin, end, tile_, writes ? operand_count_ : -1},
             memory);
 }
 
 void TileScratch::make_room(const TileCode& code) {
   const auto grow = [](auto& values, int size) { values.resize(std::max<std::size_t>(values.size(), size)); };
   grow(values_, code.scratch_size_ + 2 * padding);  // with room to align it
-  grow(operands_, code.operand_count_);
+  grow(operands_, code.operand_count_ + code.port_count());
   grow(cursors_, code.port_count());
 }
 

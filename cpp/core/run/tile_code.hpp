@@ -4,13 +4,16 @@
 #include <vector>
 
 #include "core/program/program.hpp"
-#include "core/run/tile.hpp"
+#include "core/run/machine/fusion.hpp"
 
 namespace tmbpy {
 
 class TileCode {
  public:
   explicit TileCode(const Batch& batch);
+
+  // Compiles the arithmetic to machine code, for vectors of this many doubles.
+  void fuse(int vector_width);
 
   // Appends the step's ports, inputs first.
   void add_ports(const Step& step, std::vector<Port>& ports) const;
@@ -24,6 +27,8 @@ class TileCode {
   class Builder;
   friend class TileScratch;
 
+  bool prepare_factors(double* uniform) const;
+  int uniform_count() const { return static_cast<int>(uniform_.size()); }
   int port_count() const { return static_cast<int>(ports_.size()); }
 
   // What is the same in every lane is computed once for each step. An input has its slot in `a`.
@@ -35,6 +40,7 @@ class TileCode {
 
   std::vector<UniformInstruction> uniform_;
   std::vector<TileInstruction> instructions_;
+  std::shared_ptr<const machine::FusedKernel> fused_;
   std::vector<Port> ports_;
   // By port; they also keep alive what the ports point to.
   std::vector<Column> columns_;

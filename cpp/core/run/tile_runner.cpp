@@ -1,7 +1,5 @@
 // The tile loops. This file is compiled once for each instruction set, as the function TMBPY_TILE_RUNNER.
 // Whatever it calls must be inlined or typed on the vector, or the linker could hand its code to other processors.
-#include <cfloat>
-
 #include "core/math/vector.hpp"
 #include "core/run/tile.hpp"
 
@@ -88,10 +86,7 @@ struct Call {
     });
   }
 
-  bool second_is_ordinary() const {
-    const double size = __builtin_fabs(*b);
-    return instruction.uniform & 2 && size >= 4 * DBL_MIN && size <= DBL_MAX / 4;
-  }
+  bool second_is_ordinary() const { return instruction.uniform & 2 && is_ordinary(*b); }
 };
 
 void run_plain(const Call& call) {
@@ -145,6 +140,7 @@ void run_instruction(const Call& call) {
       if (absorbs) return call.ternary([](V a, V b, V c) { return simd::mulz_add(-a, b, c); });
       return call.ternary([](V a, V b, V c) { return fnma(a, b, c); });
     case TileInstruction::Form::broadcast: return fill(call.to, call.count, Uniform{V(*call.a)});
+    case TileInstruction::Form::loop: break;
   }
 }
 
@@ -259,13 +255,19 @@ void TMBPY_TILE_RUNNER(const TileJob& job, const TileMemory& memory) {
     const int end = job.end - begin < job.tile ? job.end : begin + job.tile;
     for (int k = 0; k < job.input_count; k++)
       operands[job.inputs[k].operand] = read(job.inputs[k], memory, input_cursors[k], begin, end);
+    for (int k = 0; job.first_target >= 0 && k < job.output_count; k++)
+      operands[job.first_target + k] = memory.work + (job.outputs[k].base + begin);
     for (int k = 0; k < job.instruction_count; k++) {
       const TileInstruction& step = job.instructions[k];
+      if (step.loop) {
+        step.loop(operands, memory.scratch, 8 * (end - begin), end - begin);
+        continue;
+      }
       double* to = memory.scratch + step.offset;
       run_instruction({step, operands[step.a], operands[step.b], operands[step.c], to, end - begin});
       operands[step.to] = to;
     }
-    for (int k = 0; k < job.output_count; k++)
+    for (int k = 0; job.first_target < 0 && k < job.output_count; k++)
       write(job.outputs[k], operands[job.outputs[k].operand], memory.work, output_cursors[k], begin, end);
   }
 }
