@@ -17,7 +17,7 @@ find_package(Threads REQUIRED)
 
 include(cmake/FindHeaders.cmake)
 find_headers(cppad VERSION_HEADER cppad/configure.hpp VERSION_PATTERN "define CPPAD_PACKAGE_STRING \"cppad-([0-9]+)"
-             MINIMUM 20250000 BELOW 30000000 PYPI_SUFFIX cmeel.prefix/include)
+             MINIMUM 20250000 BELOW 20250001 PYPI_SUFFIX cmeel.prefix/include)
 find_headers(eigen VERSION_HEADER Eigen/src/Core/util/Macros.h VERSION_PATTERN "define EIGEN_[A-Z]+_VERSION ([0-9]+)"
              MINIMUM 3.4 BELOW 3.5 SYSTEM_SUFFIX eigen3 PYPI_SUFFIX cmeel.prefix/include/eigen3)
 find_headers(xsimd VERSION_HEADER xsimd/config/xsimd_config.hpp VERSION_PATTERN "define XSIMD_VERSION_[A-Z]+ ([0-9]+)"

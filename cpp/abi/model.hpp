@@ -86,13 +86,10 @@ struct Host {
   bool (*prior)(void* self, const char* name, Prior* found);
   bool (*report)(void* self, const char* name, const Object*);
   bool (*warning)(void* self, const char* message);
-  // Says how long the tape has grown, now and then and at its end.
-  bool (*make_room)(void* self, std::int64_t operations);
   // Evaluates a block, and returns a number by which to call it.
   std::int32_t (*block)(void* self, const Block*, const BlockValues*);
 
-  // The tape, in order, once the template has returned. A call's operands are bundles, or -1, and its results are
-  // consecutive nodes.
+  // The tape, as the template runs. A call's operands are bundles, or -1, and its results are consecutive nodes.
   std::int32_t (*constant)(void* self, double value);
   std::int32_t (*operation)(void* self, Op, std::int32_t a, std::int32_t b);
   std::int32_t (*bundle)(void* self, const std::int32_t* nodes, int count);

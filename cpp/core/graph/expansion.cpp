@@ -36,7 +36,6 @@ class Expander {
       : old_(old), chosen_(chosen), copies_(old.size(), no_node), variation_(graph_, input_varies) {}
 
   Expansion expand(std::vector<NodeId> roots, const std::vector<int>& uses) {
-    graph_.reserve(old_.size());
     for (int i = 0; i < old_.input_count(); i++) graph_.input();
     for (NodeId id = 0; id < old_.size(); id++) {
       if (uses[id] == 0 || copies_[id] != no_node) continue;

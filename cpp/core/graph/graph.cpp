@@ -1,22 +1,19 @@
 #include "core/graph/graph.hpp"
 
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/graph/block_operator.hpp"
+#include "core/memory.hpp"
 #include "math/scalar.hpp"
 
 namespace tmbpy {
 namespace {
 
 // Later passes number several slots for each node, in 32 bits.
-void check_size(std::size_t nodes) {
-  constexpr std::size_t limit = std::numeric_limits<NodeId>::max() / 8;
-  if (nodes >= limit) [[unlikely]]
-    throw Error(Error::Kind::too_large, "the template takes more than " + std::to_string(limit) + " operations");
-}
+constexpr std::size_t checked_nodes = 1 << 20, most_nodes = 255 * checked_nodes;
+constexpr double bytes_per_node = 70;  // at the peak of a fit
 
 }  // namespace
 
@@ -151,16 +148,24 @@ NodeId Graph::intern_in_table(Node node) {
 }
 
 NodeId Graph::append(Node node) {
-  check_size(nodes_.size());
+  if (nodes_.size() == nodes_.capacity() || nodes_.size() % checked_nodes == 0) [[unlikely]]
+    grow();
   nodes_.push_back(node);
   first_user_.push_back(no_node);
   return size() - 1;
 }
 
-void Graph::reserve(std::size_t nodes) {
-  check_size(nodes);
-  nodes_.reserve(nodes);
-  first_user_.reserve(nodes);
+// Room that is not yet used costs no memory, and each move does.
+void Graph::grow() {
+  const std::size_t count = nodes_.size();
+  if (count >= most_nodes)
+    throw Error(Error::Kind::too_large, "the template takes more than " + std::to_string(most_nodes) + " operations");
+  if (count >= checked_nodes)
+    require_memory(bytes_per_node * static_cast<double>(count), "a tape of " + std::to_string(count) + " operations",
+                   "The usual causes are a loop that never ends, and a dense matrix where a sparse one would do");
+  if (count < nodes_.capacity()) return;
+  nodes_.reserve(4 * count + 8);
+  first_user_.reserve(4 * count + 8);
 }
 
 int Graph::bundle(std::span<const NodeId> elements) {

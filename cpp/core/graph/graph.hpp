@@ -67,8 +67,6 @@ class Graph {
   NodeId apply(Op op, NodeId a, NodeId b);
   NodeId apply(Op op, NodeId a) { return apply(op, a, a); }
 
-  void reserve(std::size_t nodes);
-
   // Equal bundles get the same number, and equal calls the same results.
   int bundle(std::span<const NodeId> elements);
   NodeId call(const std::shared_ptr<const BlockOperator>& block, std::array<int, 2> operands);
@@ -98,6 +96,7 @@ class Graph {
   NodeId intern(Node node);
   NodeId intern_in_table(Node node);
   NodeId append(Node node);
+  void grow();
 
   std::vector<Node> nodes_;
   // Most nodes have one user, and finding it here spares the hash table its cache misses.

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "core/blocks/blocks.hpp"
-#include "core/memory.hpp"
 #include "core/record/conform.hpp"
-
 #include "core/record/fingerprint.hpp"
 
 namespace tmbpy {
@@ -25,15 +23,6 @@ std::string content(const abi::Block& block) {
 }
 
 }  // namespace
-
-bool TapeWriter::make_room(std::int64_t operations) {
-  constexpr double bytes_per_operation = 90;  // at the peak of a fit
-  require_memory(bytes_per_operation * static_cast<double>(operations),
-                 "a tape of " + std::to_string(operations) + " operations",
-                 "The usual causes are a loop that never ends, and a dense matrix where a sparse one would do");
-  tape.graph.reserve(operations);
-  return true;
-}
 
 int TapeWriter::block(const abi::Block* block, const abi::BlockValues* values) {
   const auto [entry, is_new] = blocks_by_content_.try_emplace(content(*block), blocks_.size());

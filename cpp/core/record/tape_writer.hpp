@@ -11,7 +11,6 @@ namespace tmbpy {
 // The public functions are those of abi::Host.
 class TapeWriter {
  public:
-  bool make_room(std::int64_t operations);
   int block(const abi::Block* block, const abi::BlockValues* values);
   NodeId constant(double value) { return tape.graph.constant(value); }
   NodeId operation(Op op, NodeId a, NodeId b) { return tape.graph.apply(op, a, b); }

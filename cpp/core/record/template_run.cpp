@@ -55,7 +55,7 @@ void TemplateRun::run(const abi::Run& options) {
                        guarded<&Self::prior, false>,
                        guarded<&Self::report, false>,
                        guarded<&Self::warning, false>,
-                       guarded<&TapeWriter::make_room, false>,
+
                        guarded<&TapeWriter::block, -1>,
                        guarded<&TapeWriter::constant, no_node>,
                        guarded<&TapeWriter::operation, no_node>,

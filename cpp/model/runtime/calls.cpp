@@ -4,32 +4,23 @@
 
 #include "runtime/recording.hpp"
 #include "runtime/run.hpp"
+#include "runtime/tape.hpp"
 
 namespace tmbpy::model {
 namespace {
 
-// CppAD has no public way to tell whether two scalars are the same variable. An explicit instantiation may name
-// a private member.
-CppAD::addr_t address_on_tape(const Taped& x);
-template <CppAD::addr_t Taped::* member>
-struct AddressReader {
-  friend CppAD::addr_t address_on_tape(const Taped& x) { return x.*member; }
-};
-template struct AddressReader<&Taped::taddr_>;
-
-bool same(const Taped& a, const Taped& b) {
-  return is_variable(a) == is_variable(b) &&
-         (is_variable(a) ? address_on_tape(a) == address_on_tape(b) : peek(a) == peek(b));
-}
-
-// A matrix that a loop multiplies by again and again goes on the tape once.
+// A matrix that a loop multiplies by again and again goes to the host once.
 struct Bundle {
   std::vector<Taped> elements;
-  Taped handle;
+  std::int32_t number;
 };
 std::deque<Bundle> recent_bundles;
 
-Taped bundle(Span<const Taped> elements) {
+bool same(const Taped& a, const Taped& b) {
+  return is_variable(a) == is_variable(b) && (is_variable(a) ? node_of(a) == node_of(b) : peek(a) == peek(b));
+}
+
+std::int32_t bundle(Span<const Taped> elements) {
   constexpr std::ptrdiff_t smallest_remembered = 256;
   constexpr std::size_t most_remembered = 8;
   const bool remembers = elements.size >= smallest_remembered;
@@ -37,17 +28,15 @@ Taped bundle(Span<const Taped> elements) {
     const std::vector<Taped>& known = recent_bundles[k].elements;
     if (!std::equal(known.begin(), known.end(), elements.begin(), elements.end(), same)) continue;
     std::swap(recent_bundles[k], recent_bundles[0]);
-    return recent_bundles[0].handle;
+    return recent_bundles[0].number;
   }
-  // CppAD needs a variable among a call's arguments, so a bundle of constants has one in front that nothing reads.
-  std::vector<Taped> arguments{anchor()};
-  arguments.insert(arguments.end(), elements.begin(), elements.end());
-  Taped handle;
-  const double unused = 0;
-  record_extension(Extension::bundle, 0, {arguments.data(), elements.size + 1}, &unused, {&handle, 1});
-  if (remembers) recent_bundles.push_front({{elements.begin(), elements.end()}, handle});
+  std::vector<std::int32_t> nodes;
+  for (const Taped& element : elements) nodes.push_back(node_of(element));
+  const std::int32_t number = current_host().bundle(current_host().self, nodes.data(), static_cast<int>(nodes.size()));
+  require(number >= 0);
+  if (remembers) recent_bundles.push_front({{elements.begin(), elements.end()}, number});
   if (recent_bundles.size() > most_remembered) recent_bundles.pop_back();
-  return handle;
+  return number;
 }
 
 void check_call(const char* failure) {
@@ -81,8 +70,10 @@ bool call_block(const abi::Block& block, Span<const Taped> first, Span<const Tap
   const abi::BlockValues values{{numbers.data(), numbers.data() + first.size}, next, static_cast<int>(results.size)};
   const std::int32_t number = current_host().block(current_host().self, &block, &values);
   require(number >= 0);
-  const Taped operands[] = {bundle(first), second.size > 0 ? bundle(second) : Taped()};
-  record_extension(Extension::block, number, {operands, second.size > 0 ? 2 : 1}, next, results);
+  const std::int32_t operands[] = {bundle(first), second.size > 0 ? bundle(second) : -1};
+  const std::int32_t node =
+      made(current_host().call(current_host().self, number, operands[0], operands[1]), results.size);
+  for (std::int32_t k = 0; k < results.size; k++) results.first[k] = variable(node + k, next[k]);
   return true;
 }
 

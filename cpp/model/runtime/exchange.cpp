@@ -3,6 +3,7 @@
 
 #include "runtime/recording.hpp"
 #include "runtime/run.hpp"
+#include "runtime/tape.hpp"
 #include "tmbpy/objective.hpp"
 
 namespace tmbpy::model {
@@ -42,7 +43,7 @@ abi::Parameter find_data(const char* macro, const char* name, int rank, const ab
 template <class T>
 T element_at(const abi::Parameter& source, Eigen::Index i) {
   if constexpr (is_taped<T>) {
-    if (source.nodes && source.nodes[i] >= 0) return host_variable(source.nodes[i], source.values.values[i]);
+    if (source.nodes && source.nodes[i] >= 0) return variable(source.nodes[i], source.values.values[i]);
   } else if constexpr (std::is_same_v<T, int>) {
     if (std::isnan(source.values.values[i])) return R_NaInt;
   }

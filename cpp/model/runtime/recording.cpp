@@ -1,140 +1,54 @@
 #include "runtime/recording.hpp"
 
-#include <optional>
-
 #include "runtime/run.hpp"
-#include "runtime/tape_reader.hpp"
+#include "runtime/tape.hpp"
 #include "tmbpy/objective.hpp"
 
 namespace tmbpy::model {
 namespace {
 
-// CppAD never differentiates the tape, so values are enough.
-class Atomic : public CppAD::atomic_four<double> {
- public:
-  Atomic() : atomic_four("tmbpy") {}
-
-  void record(std::size_t call, Span<const Taped> arguments, const double* values, Span<Taped> results) {
-    values_ = values;
-    arguments_.assign(arguments.begin(), arguments.end());
-    results_.resize(results.size);
-    (*this)(call, arguments_, results_);
-    std::copy(results_.begin(), results_.end(), results.first);
-  }
-
- private:
-  using Types = CppAD::vector<CppAD::ad_type_enum>;
-  using Values = CppAD::vector<double>;
-
-  bool for_type(std::size_t, const Types&, Types& results) override {
-    std::fill_n(results.data(), results.size(), CppAD::variable_enum);
-    return true;
-  }
-
-  bool forward(std::size_t, const CppAD::vector<bool>&, std::size_t, std::size_t, const Values&,
-               Values& results) override {
-    std::copy_n(values_, results.size(), results.data());
-    return true;
-  }
-
-  const double* values_ = nullptr;
-  std::vector<Taped> arguments_, results_;
-};
-
-Atomic& the_atomic() {
-  static Atomic instance;
-  return instance;
-}
-
-struct Recording {
-  // Parameters are declared while the template runs, but CppAD wants its independent variables first.
-  // So this is the only one, and each parameter is an extension call on it.
-  std::vector<Taped> anchor{Taped(0)};
-  Taped log_prior = 0;
-  // Until the tape is read, the node fields below are positions in `results`.
-  std::vector<Taped> results;
-  std::vector<abi::Guard> guards;
-  struct Derived {
-    std::string name;
-    Shape shape;
-    std::int32_t first;
-  };
-  std::vector<Derived> derived;
-
-  std::int32_t keep(const Taped& x) {
-    results.push_back(x);
-    return static_cast<std::int32_t>(results.size() - 1);
-  }
-};
-
-std::optional<Recording> recording;
+Taped log_prior;
+std::int64_t guard_count;
 
 bool guard(Op comparison, const Taped& left, const Taped& right, bool held, bool freezes_value = false) {
   if (!CppAD::Variable(left) && !CppAD::Variable(right)) return held;
-  if (static_cast<std::int64_t>(recording->guards.size()) == current_run().stop_at_guard) fail("");
-  recording->guards.push_back({comparison, recording->keep(left), recording->keep(right), held, freezes_value});
+  if (guard_count++ == current_run().stop_at_guard) fail("");
+  const abi::Guard sent{comparison, node_of(left), node_of(right), held, freezes_value};
+  require(current_host().guard(current_host().self, &sent));
   return held;
+}
+
+Taped record(Op op, const Taped& a, const Taped& b) {
+  const std::int32_t first = node_of(a), second = is_binary(op) ? node_of(b) : first;
+  return variable(made(current_host().operation(current_host().self, op, first, second)),
+                  evaluate(op, peek(a), peek(b)));
 }
 
 }  // namespace
 
-void make_room(std::size_t operations) {
-  require(current_host().make_room(current_host().self, static_cast<std::int64_t>(operations)));
+void start_recording() {
+  log_prior = 0;
+  guard_count = 0;
+  start_tape();
 }
 
-void start_recording(std::size_t stop) {
-  the_atomic();
-  CppAD::Independent(recording.emplace().anchor, stop, /*record_compare=*/false);
-}
-
-std::size_t finish_recording(const Taped& objective) {
-  const std::int32_t position = recording->keep(objective), prior_position = recording->keep(recording->log_prior);
-  CppAD::cpp_graph tape;
-  {
-    CppAD::ADFun<double> function;
-    function.Dependent(recording->anchor, recording->results);
-    function.to_graph(tape);
-  }
-  const auto [nodes, stop] = send_tape(tape);
-
-  const abi::Host& host = current_host();
-  require(host.objective(host.self, nodes[position], nodes[prior_position]));
-  for (const auto& derived : recording->derived)
-    require(host.derived(host.self, derived.name.c_str(), derived.shape.data(), static_cast<int>(derived.shape.size()),
-                         nodes.data() + derived.first));
-  for (abi::Guard sent : recording->guards) {
-    sent.left = nodes[sent.left];
-    sent.right = nodes[sent.right];
-    require(host.guard(host.self, &sent));
-  }
-  return stop;
+void finish_recording(const Taped& objective) {
+  const std::int32_t node = node_of(objective);
+  require(current_host().objective(current_host().self, node, node_of(log_prior)));
 }
 
 void discard_recording() {
-  Taped::abort_recording();
-  recording.reset();
+  stop_tape();
   forget_bundles();
 }
 
-void record_extension(Extension kind, std::size_t number, Span<const Taped> arguments, const double* values,
-                      Span<Taped> results) {
-  the_atomic().record(number * extension_kinds + static_cast<std::size_t>(kind), arguments, values, results);
-}
-
-const Taped& anchor() { return recording->anchor[0]; }
-
-Taped host_variable(std::int32_t node, double value) {
-  Taped variable;
-  record_extension(Extension::host_node, node, {&anchor(), 1}, &value, {&variable, 1});
-  return variable;
-}
-
-void add_log_prior(const Taped& log_density) { recording->log_prior += log_density; }
+void add_log_prior(const Taped& log_density) { log_prior += log_density; }
 
 void derive(const char* name, const Shaped<Taped>& value) {
-  const auto first = static_cast<std::int32_t>(recording->results.size());
-  recording->derived.push_back({name, value.shape, first});
-  for (const Taped& element : value.values) recording->keep(element);
+  std::vector<std::int32_t> nodes;
+  for (const Taped& element : value.values) nodes.push_back(node_of(element));
+  const abi::Host& host = current_host();
+  require(host.derived(host.self, name, value.shape.data(), static_cast<int>(value.shape.size()), nodes.data()));
 }
 
 }  // namespace tmbpy::model
@@ -149,16 +63,7 @@ tmbpy::model::Taped tmbpy::apply(Op op, const model::Taped& a, const model::Tape
     default: break;
   }
   if (op == Op::mulz && (IdenticalZero(a) || IdenticalZero(b))) return 0;
-  const double value = evaluate(op, model::peek(a), model::peek(b));
-  if (!Variable(a) && !Variable(b)) return value;
-  // CppAD's own operators are recorded faster. Its product absorbs only a zero on the left.
-  if (op == Op::mulz && model::peek(b) != 0) return azmul(a, b);
-  if (op == Op::mulz) return azmul(b, a);
-  const model::Taped operands[] = {a, b};
-  model::Taped result;
-  model::record_extension(model::Extension::operation, static_cast<std::size_t>(op), {operands, 2}, &value,
-                          {&result, 1});
-  return result;
+  return Variable(a) || Variable(b) ? model::record(op, a, b) : evaluate(op, model::peek(a), model::peek(b));
 }
 
 namespace CppAD {
@@ -198,8 +103,21 @@ double Value(const Taped& x) {
 
 Taped Var2Par(const Taped& x) { return Value(x); }
 
-Taped CondExpGt(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLt(b, a, yes, no); }
-Taped CondExpGe(const Taped& a, const Taped& b, const Taped& yes, const Taped& no) { return CondExpLe(b, a, yes, no); }
+// A sum of zero-absorbing products, so that the branch not taken cannot reach a derivative.
+Taped CondExpOp(CompareOp comparison, const Taped& a, const Taped& b, const Taped& yes, const Taped& no) {
+  const Taped& chosen = CondExpOp(comparison, peek(a), peek(b), 1.0, 0.0) != 0 ? yes : no;
+  if (!Variable(a) && !Variable(b)) return chosen;
+  if (comparison == CompareGt) return CondExpOp(CompareLt, b, a, yes, no);
+  if (comparison == CompareGe) return CondExpOp(CompareLe, b, a, yes, no);
+  if (comparison == CompareNe) return CondExpOp(CompareEq, a, b, no, yes);
+  using tmbpy::model::record;
+  const Taped holds = record(comparison == CompareLt   ? Op::less
+                             : comparison == CompareLe ? Op::less_equal
+                                                       : Op::equal,
+                             a, b);
+  const Taped taken = record(Op::mulz, holds, yes), other = record(Op::mulz, 1 - holds, no);
+  return tmbpy::model::variable(tmbpy::model::node_of(taken + other), peek(chosen));
+}
 
 Taped lgamma(const Taped& x) { return apply(Op::lgamma, x, x); }
 

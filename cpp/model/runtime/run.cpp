@@ -163,10 +163,7 @@ bool run_template(const abi::Host& host, const abi::Run& run, Taped (*taped)(), 
   const bool succeeded = run_guarded(&host, run, [&] {
     if (run.task == abi::Task::record) {
       start_recording();
-      if (const std::size_t stop = finish_recording(taped())) {
-        start_recording(stop);
-        taped();
-      }
+      finish_recording(taped());
     } else {
       seed_draws(run.seed);
       plain();

@@ -24,51 +24,24 @@ int Integer(const AD<double>&);
 double Value(const AD<double>&);
 AD<double> Var2Par(const AD<double>&);
 
-// CppAD's graph turns `>` into `<=` with the branches swapped, which takes the wrong one at a NaN.
-AD<double> CondExpGt(const AD<double>&, const AD<double>&, const AD<double>&, const AD<double>&);
-AD<double> CondExpGe(const AD<double>&, const AD<double>&, const AD<double>&, const AD<double>&);
-
 AD<double> lgamma(const AD<double>&);
 
 }  // namespace CppAD
 
-// CppAD can stop a recording at a chosen operation, which gives that operation's line, but only in a check that NDEBUG
-// removes. This puts it back: in CppAD's recorder the two names are members, and every other check finds the stand-ins.
-namespace CppAD {
-inline constexpr tmbpy::model::NoOperand abort_op_index_, op_vec_;
-}
-
-namespace tmbpy::model {
-
-// The same check watches the tape grow, so that one too long for the machine is refused.
-void make_room(std::size_t operations);
-
-template <class Index, class Operations>
-[[gnu::always_inline]] inline void stop_if_due(const Index& index, const Operations& operations) {
-  if constexpr (std::is_integral_v<Index> && !std::is_same_v<Operations, NoOperand>) {
-    if (index != 0 && operations.size() > index) fail("");
-    if (operations.size() % (1 << 22) == (1 << 22) - 1) make_room(operations.size());
-  }
-}
-
-}  // namespace tmbpy::model
-
-#include <cppad/core/cppad_assert.hpp>
-#pragma push_macro("CPPAD_ASSERT_KNOWN")
-#undef CPPAD_ASSERT_KNOWN
-#define CPPAD_ASSERT_KNOWN(condition, message) ::tmbpy::model::stop_if_due(abort_op_index_, op_vec_);
 #include <cppad/cppad.hpp>
-#pragma pop_macro("CPPAD_ASSERT_KNOWN")
 
 namespace CppAD {
 
-// Every conditional comes here. Where it compares two constants, CppAD's own returns the chosen side's value, cut off
-// from the tape.
-inline AD<double> CondExpOp(CompareOp comparison, const AD<double>& a, const AD<double>& b, const AD<double>& yes,
-                            const AD<double>& no) {
-  if (Variable(a) || Variable(b)) return CondExpOp<double>(comparison, a, b, yes, no);
-  return CondExpOp(comparison, Value<double>(a), Value<double>(b), 1.0, 0.0) != 0 ? yes : no;
-}
+// Every conditional comes here.
+AD<double> CondExpOp(CompareOp, const AD<double>& a, const AD<double>& b, const AD<double>& yes, const AD<double>& no);
+
+// And every other operation here, on its way to the host: see runtime/tape.cpp.
+template <>
+addr_t local::recorder<double>::PutOp(op_code_var);
+template <>
+addr_t local::recorder<double>::PutLoadOp(op_code_var);
+template <>
+addr_t local::recorder<double>::put_con_par(const double&);
 
 }  // namespace CppAD
 
