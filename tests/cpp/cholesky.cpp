@@ -216,6 +216,7 @@ const Test dissects("a large grid is dissected, and its determinant is the produ
          "it costs nearly as much as by minimum degree");
 });
 
+#ifndef TMBPY_SANITIZED  // a sanitiser needs terabytes of address space
 const Test limits("a factor that cannot fit is refused, with its size", [] {
   // A random graph has no good order: many of its variables end in one dense block.
   const int size = 60'000;
@@ -239,5 +240,6 @@ const Test limits("a factor that cannot fit is refused, with its size", [] {
   expect(message.find("60000 random effects") != message.npos && message.find("0.5 GB") != message.npos,
          "got: " + message);
 });
+#endif
 
 }  // namespace
