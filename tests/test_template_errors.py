@@ -37,7 +37,7 @@ MISTAKES = [
 THROWN = [
     ('throw std::runtime_error("my own");', "my own"),
     ("throw 42;", "threw an exception"),
-    ("x = std::vector<double>(std::size_t(1) << 55)[g(0)];", "out of memory"),
+    ("x = std::vector<double>(std::size_t(1) << 55).at(g(0));", "out of memory"),
     (r'struct Rude { ~Rude() { Rf_error("%s", "\xff rude"); } } rude; throw 1;', "rude"),
     ("[&]() noexcept { if (g(0)) throw 1; }();", "a noexcept function"),
 ]

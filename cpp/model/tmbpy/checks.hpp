@@ -5,18 +5,26 @@
 #include <string>
 #include <type_traits>
 
+// Clang would let several checks share one call, which then belongs to no line of the template.
+#if __has_cpp_attribute(clang::nomerge)
+#define TMBPY_OWN_LINE [[clang::nomerge]]
+#else
+#define TMBPY_OWN_LINE
+#endif
+
 namespace tmbpy::model {
 
 struct Extent {
   std::ptrdiff_t rows = -1, cols = -1;
 };
 
-[[noreturn]] void fail(const std::string& message);
-[[noreturn]] void fail_index(const char* what, std::ptrdiff_t index, std::ptrdiff_t size);
-[[noreturn]] void fail_range(const char* what, std::ptrdiff_t start, std::ptrdiff_t count, std::ptrdiff_t size);
-[[noreturn]] void fail_sizes(const char* operation, Extent left, Extent right);
+TMBPY_OWN_LINE [[noreturn]] void fail(const std::string& message);
+TMBPY_OWN_LINE [[noreturn]] void fail_index(const char* what, std::ptrdiff_t index, std::ptrdiff_t size);
+TMBPY_OWN_LINE [[noreturn]] void fail_range(const char* what, std::ptrdiff_t start, std::ptrdiff_t count,
+                                            std::ptrdiff_t size);
+TMBPY_OWN_LINE [[noreturn]] void fail_sizes(const char* operation, Extent left, Extent right);
 // Returns if the run is already unwinding, since some of Eigen's checks are in destructors.
-void fail_eigen(const char* condition, Extent left, Extent right);
+TMBPY_OWN_LINE void fail_eigen(const char* condition, Extent left, Extent right);
 
 inline void check_index(const char* what, std::ptrdiff_t index, std::ptrdiff_t size) {
   if (static_cast<std::size_t>(index) >= static_cast<std::size_t>(size)) fail_index(what, index, size);

@@ -85,7 +85,9 @@ def using(folder: Path) -> Iterator[None]:
 def building(folder: Path) -> Iterator[Path]:
     """Keeps other threads and processes from building in `folder`, and gives a scratch directory inside it."""
     limit = _limit()
-    with using(folder), _writing(), _locked(folder / "building", fcntl.LOCK_EX):
+    with using(folder), _writing(), ExitStack() as stack:
+        folder.mkdir(exist_ok=True)  # `using` keeps quiet about why it could not
+        stack.enter_context(_locked(folder / "building", fcntl.LOCK_EX))
         for abandoned in folder.glob("scratch-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix="scratch-", ignore_cleanup_errors=True) as scratch:
