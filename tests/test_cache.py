@@ -132,7 +132,7 @@ def test_a_compiler_that_is_killed_interrupted_or_out_of_space_leaves_the_cache_
         for mishap, error, message in [
             ("kill -KILL $$", tmbpy.CompileError, "the compiler was killed"),
             ("echo 'write: No space left on device'; exit 1", tmbpy.CompileError, "free some space"),
-            (f"kill -INT {os.getpid()}; {linger}; exit 1", KeyboardInterrupt, None),
+            (f"sleep 0.2; kill -INT {os.getpid()}; {linger}; exit 1", KeyboardInterrupt, None),
         ]:
             monkeypatch.setenv("BEFORE", f'if [ $name = {stage} ]; then echo half > "$output"; {mishap}; fi')
             began = time.monotonic()

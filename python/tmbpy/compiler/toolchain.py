@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,9 +75,11 @@ class Toolchain:
                 self.runtime.name: (*RUNTIME_FLAGS, "-c", scratch / "runtime.cpp"),
             }
             pool = ThreadPoolExecutor()
-            results = pool.map(lambda name: self.run(*jobs[name], "-o", scratch / name), jobs)
+            runs = [pool.submit(self.run, *jobs[name], "-o", scratch / name) for name in jobs]
             pool.shutdown(wait=False)  # so that Ctrl-C need not wait for the compiler
-            for done in list(results):
+            while wait(runs, timeout=0.1).not_done:  # a signal that lands on another thread would not end one long wait
+                pass
+            for done in (run.result() for run in runs):
                 if done.returncode:
                     cause = outside_cause(done.stdout, done.returncode) or f"\n{done.stdout[:2000]}"
                     raise CompileError(f"{shlex.join(self.command)} cannot build tmbpy's headers: {cause}", done.stdout)
