@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 
 namespace tmbpy {
 namespace {
@@ -11,7 +10,9 @@ constexpr int fewest_levels = 8;
 
 template <class Key>
 void sort_lanes(Family& family, int begin, int end, Key key) {
-  if (std::ranges::is_sorted(std::views::iota(begin, end), {}, key)) return;
+  int lane = begin + 1;
+  while (lane < end && !(key(lane) < key(lane - 1))) lane++;
+  if (lane >= end) return;
   std::vector<int> order(end - begin), sorted;
   std::iota(order.begin(), order.end(), begin);
   std::ranges::stable_sort(order, {}, key);

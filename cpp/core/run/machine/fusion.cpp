@@ -202,7 +202,7 @@ std::shared_ptr<const FusedKernel> fuse(const TileKernel& kernel, int vector_wid
   fused.writing.push_back(loop(begin, count, true));
   if (begin < count) fused.computing.push_back(loop(begin, count, false));
   std::ranges::sort(fused.factors);
-  fused.factors.erase(std::ranges::unique(fused.factors).begin(), fused.factors.end());
+  fused.factors.erase(std::unique(fused.factors.begin(), fused.factors.end()), fused.factors.end());
 
   if (!(fused.code = make_executable(code.bytes()))) return nullptr;
   for (auto* instructions : {&fused.computing, &fused.writing})
