@@ -154,6 +154,29 @@ def test_earlier_calls_do_not_choose_between_inner_modes(template):
     assert after == before > near_the_other_mode
 
 
+def test_a_few_false_modes_are_found_among_many_true_ones(template):
+    wells = template("""
+        DATA_VECTOR(tilt); PARAMETER(a); PARAMETER_VECTOR(u); RANDOM_EFFECT(u);
+        return a * a + sum(5 * pow(u * u - 1, 2) + tilt * u);
+    """)
+    rng = np.random.default_rng(1)
+    tilt = rng.uniform(0.2, 2, 3000) * np.where(rng.random(3000) < 0.02, 1, -1)
+    with pytest.warns(tmbpy.LaplaceWarning):
+        fit = tmbpy.fit(wells, {"tilt": tilt}, {"u": np.full(3000, 0.2)})
+    lowest = [min(np.roots([20, 0, -20, each]).real, key=lambda u, t=each: t * u) for each in tilt]
+    np.testing.assert_allclose(fit.estimates["u"], lowest, rtol=1e-7)
+
+
+def test_effects_at_an_inflection_do_not_hold_back_the_others(template):
+    """With this many, some effect is always where its curvature vanishes."""
+    model = template("""
+        DATA_VECTOR(y); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        return sum(log(1 + pow(u - y, 2)));
+    """)
+    y = np.random.default_rng(1).normal(0, 10, 100_000)
+    assert tmbpy.Objective(model, {"y": y}).fn([]) == approx(-len(y) / 2 * np.log(np.pi))
+
+
 def test_a_fit_keeps_its_optimum_whatever_follows(two_levels):
     fit = tmbpy.fit(two_levels, {"y": 1})
     assert (fit.std_errors["u"][0], fit.profile("u", 0).interval()[1]) == approx((1, 2.959964), rel=1e-4)

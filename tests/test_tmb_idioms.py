@@ -169,6 +169,23 @@ def test_what_tmbpy_lacks_is_named_with_its_line(source):
         assert f"{path}:{line}: error: tmbpy does not support {name}" in str(caught.value)
 
 
+def test_a_second_tape_is_refused_while_recording_and_works_in_a_report(template):
+    model = template("""
+        DATA_INTEGER(always); PARAMETER(a);
+        if (always || isDouble<Type>::value) {
+          std::vector<AD<double>> x{asDouble(a)};
+          CppAD::Independent(x);
+          ADFun<double> cube(x, std::vector<AD<double>>{0.5 * x[0] * x[0] * x[0]});
+          Type slope = cube.Jacobian(std::vector<double>{2})[0];
+          REPORT(slope);
+        }
+        return a * a;
+    """)
+    with pytest.raises(tmbpy.TemplateError, match="does not support CppAD's Independent"):
+        tmbpy.Objective(model, {"always": 1})
+    assert tmbpy.Objective(model, {"always": 0}).report([1])["slope"] == 6
+
+
 def test_rcpp_is_named(source):
     with pytest.raises(tmbpy.CompileError, match=r"\.cpp:1: error: tmbpy does not support Rcpp"):
         tmbpy.compile(source("return 0;", before="#include <Rcpp.h>\n"))

@@ -129,22 +129,22 @@ NodeId Graph::intern(Node node) {
 }
 
 NodeId Graph::intern_in_table(Node node) {
-  const auto find = [this](const Node& wanted) -> NodeId& {
-    std::size_t i = wanted.hash() >> (std::countl_zero<std::uint64_t>(table_.size()) + 1);
-    while (table_[i] != no_node && nodes_[table_[i]] != wanted) i = (i + 1) & (table_.size() - 1);
+  const auto find = [this](std::uint32_t hash, auto matches) -> Entry& {
+    std::size_t i = std::uint64_t{hash} * table_.size() >> 32;
+    while (table_[i].id != no_node && !matches(table_[i])) i = (i + 1) & (table_.size() - 1);
     return table_[i];
   };
   if (2 * table_count_ >= table_.size()) {
-    const auto old = std::exchange(table_, std::vector<NodeId>(std::max<std::size_t>(16, 4 * table_.size()), no_node));
-    for (const NodeId id : old)
-      if (id != no_node) find(nodes_[id]) = id;
+    for (const Entry old : std::exchange(table_, std::vector<Entry>(std::max<std::size_t>(16, 2 * table_.size()))))
+      if (old.id != no_node) find(old.hash, [](Entry) { return false; }) = old;
   }
-  NodeId& entry = find(node);
-  if (entry == no_node) {
-    entry = append(node);
+  const auto hash = static_cast<std::uint32_t>(node.hash() >> 32);
+  Entry& entry = find(hash, [&](Entry other) { return other.hash == hash && nodes_[other.id] == node; });
+  if (entry.id == no_node) {
+    entry = {hash, append(node)};
     table_count_++;
   }
-  return entry;
+  return entry.id;
 }
 
 NodeId Graph::append(Node node) {

@@ -101,7 +101,12 @@ class Graph {
   std::vector<Node> nodes_;
   // Most nodes have one user, and finding it here spares the hash table its cache misses.
   std::vector<NodeId> first_user_;
-  std::vector<NodeId> table_;
+  // An entry keeps its hash, so that neither a collision nor growth has to fetch its node.
+  struct Entry {
+    std::uint32_t hash = 0;
+    NodeId id = no_node;
+  };
+  std::vector<Entry> table_;
   std::size_t table_count_ = 0;
   int inputs_ = 0;
 

@@ -138,10 +138,10 @@ bool LaplaceSweeps::factorize() {
   return has_factor_ = factor_.factorize(hessian_);
 }
 
-bool LaplaceSweeps::factorize_damped(double damping) {
+bool LaplaceSweeps::factorize_damped(double damping, const Vector& added) {
   read_hessian();
-  for (double& diagonal : std::span(hessian_).first(programs_->random.size()))
-    diagonal = (diagonal == 0 ? 1 : std::abs(diagonal)) * (1 + damping);
+  for (Eigen::Index i = 0; i < added.size(); i++)
+    hessian_[i] = (hessian_[i] == 0 ? 1 : std::abs(hessian_[i])) * (1 + damping) + added[i];
   has_factor_ = false;
   return factor_.factorize(hessian_);
 }

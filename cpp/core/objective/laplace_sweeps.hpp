@@ -30,9 +30,9 @@ class LaplaceSweeps {
   bool guards_hold() const;
   void gradient(Vector& g) const;
 
-  // Factorises the latest H. Damping makes its diagonal positive, and larger by that share.
+  // Factorises the latest H. Damping makes its diagonal positive, larger by that share, and then by `added`.
   bool factorize();
-  bool factorize_damped(double damping);
+  bool factorize_damped(double damping, const Vector& added);
   bool hessian_is_finite() const;
   const SparseCholesky& factor() const { return factor_; }
   // Whether the factor is a complete one, of the H at some point.

@@ -63,8 +63,10 @@ class ModeFinder {
     const double pivot = sweeps().factor().failed_pivot();
     downhill_ = pivot < 0 ? Vector(sweeps().factor().failed_direction() / std::sqrt(-pivot)) : Vector();
     factor_ = Factor::damped;
+    // This keeps each effect's step within its reach, so that one at an inflection does not hold back all the others.
+    const Vector added = gradient_.array().abs() / reach();
     for (damping_ = std::max(damping_ / 16, 1e-3); damping_ < 1e300; damping_ *= damping_ < 1e3 ? 4 : damping_)
-      if (sweeps().factorize_damped(damping_)) return {};
+      if (sweeps().factorize_damped(damping_, added)) return {};
     return failed(ModeStatus::not_positive_definite);
   }
 
@@ -119,10 +121,12 @@ class ModeFinder {
     return failed(ModeStatus::not_positive_definite);
   }
 
+  Eigen::ArrayXd reach() const { return 1 + gather(point_, random_).array().abs(); }
+
   // A damped Hessian can be nearly singular, so its steps are always limited.
   double first_length() const {
     if (pace_ == Pace::newton && factor_ != Factor::damped) return 1;
-    const double largest = (step_.array().abs() / (1 + gather(point_, random_).array().abs())).maxCoeff();
+    const double largest = (step_.array().abs() / reach()).maxCoeff();
     return std::min(1.0, (pace_ == Pace::newton ? 1 : 0.2) / largest);
   }
 

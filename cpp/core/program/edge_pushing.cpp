@@ -132,7 +132,9 @@ class EdgePusher {
         is_wide_sum(*value, weights, slopes) ? keep(*value, weights, slopes)
                                              : push(*value, weights, slopes, weights_.lined_up());
       }
-      if (static_cast<double>(products_.size()) > budget) return {};
+      // The budget is for small blocks, which are alike, so a few of them tell the total.
+      const double share = static_cast<double>(value - order.rbegin()) / static_cast<double>(order.size());
+      if (static_cast<double>(products_.size()) > budget * std::min(1.0, 0.05 + 1.5 * share)) return {};
     }
 
     std::vector<HessianEntry> hessian;

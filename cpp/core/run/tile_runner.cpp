@@ -110,7 +110,7 @@ void run_plain(const Call& call) {
     case Op::stirling_error: return call.with_order([](V a, int order) { return simd::stirling_error(a, order); });
     case Op::freeze: return call.unary([](V a) { return a; });
     case Op::offset: return call.unary([](V) { return V(0.0); });
-    case Op::neg: return call.unary([](V a) { return -a; });
+    case Op::neg: return call.unary([](V a) { return a ^ V(-0.0); });  // xsimd's own loses the sign of zero
     case Op::abs: return call.unary([](V a) { return abs(a); });
     case Op::sqrt: return call.unary([](V a) { return sqrt(a); });
     case Op::exp: return call.unary([](V a) { return simd::exp(a); });

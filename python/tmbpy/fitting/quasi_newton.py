@@ -12,6 +12,7 @@ from tmbpy.fitting.function import Function, Point
 # Far from the optimum the curvature can be thousands of times too large, and unevenly so. Axes scaled there are given
 # up once the objective has fallen by this much for each parameter, and the curvature to this share of its peak.
 _LONG_FALL, _COLLAPSE = 50, 0.01
+_RESOLUTION = 1e-14  # of a long sum
 
 
 class Descent(NamedTuple):
@@ -39,8 +40,10 @@ def quasi_newton(
         x = start.x + axes @ z
         if box:  # exactly on the bound, despite rounding
             x = function.clip(np.where(z <= box.lb, function.lower, np.where(z >= box.ub, function.upper, x)))
-        point = function(x) if z.any() else start
         descent = abs(float(best.gradient @ (x - best.x)))
+        if z.any() and descent < _RESOLUTION * abs(best.value):
+            return best.value, np.zeros_like(z)  # which ends the search: no line search can judge such a step
+        point = function(x) if z.any() else start
         if point and point.value - best.value < 100 * descent + 1:
             change = point.gradient - best.gradient
             if (rise := change @ (x - best.x)) > 0:
