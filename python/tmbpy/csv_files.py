@@ -8,27 +8,57 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from tmbpy.arrays import is_label
 from tmbpy.errors import InputError
 
 Decimal: TypeAlias = Literal[".", ","]
+Integers: TypeAlias = NDArray[np.intp]
+Texts: TypeAlias = NDArray[np.object_]
+
+
+def _number_with(marks: str) -> re.Pattern[str]:
+    mark = f"[{marks}]" if marks else "(?!)"
+    return re.compile(rf"[-+]?+(?:\d++(?:{mark}\d*+)?+|{mark}\d++)(?:[eE][-+]?\d+)?+", re.ASCII)
+
 
 _MISSING = ("", "na", "<na>", "n/a", "#n/a", "nan", "null", ".")
 _WORDS = dict.fromkeys(_MISSING, np.nan) | {"true": 1, "false": 0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf}
-_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_NUMBER = _number_with(".,")
 _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SUMMARY = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _SAMPLED_ROWS = 100
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
+class _Rows:
+    """Every cell in one array, since an object for each row takes longer than most fits."""
+
+    def __init__(self, path: object, text: str, separator: str) -> None:
+        reader, cells, ends, lines = _reader(text, separator, True), [], [0], [0]
+        try:
+            for row in reader:
+                cells += row
+                ends.append(len(cells))
+                lines.append(reader.line_num)
+        except csv.Error as error:
+            raise InputError(f"{path} has a stray quotation mark on or after line {lines[-1] + 1}: {error}") from None
+        self.cells = np.fromiter(map(str.strip, cells), object, len(cells))
+        edges, self.lines = np.array(ends), np.array(lines[:-1]) + 1
+        self.starts, self.widths = edges[:-1], np.diff(edges)
+        filled = np.append(-1, np.flatnonzero(self.cells))
+        #: Each row's width without the empty cells at its end.
+        self.used = np.maximum(filled[np.searchsorted(filled, edges[1:]) - 1] + 1 - self.starts, 0)
+
+    def row(self, number: int) -> list[str]:
+        return list(self.cells[self.starts[number] :][: self.widths[number]])
+
+    def column(self, rows: Integers, position: int) -> Texts:
+        return self.cells[self.starts[rows] + position]
 
 
 def read_csv(
@@ -47,15 +77,16 @@ def read_csv(
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
     separator, width = _layout(text)
-    header, *rows = _table(path, _rows(path, text, separator), width)
-    positions = _named_columns(path, header)
-    rows = _records(path, rows, positions.values(), width == 1, skip_empty_rows)
+    rows = _Rows(path, text, separator)
+    header, body = _table(path, rows, width)
+    positions = _named_columns(path, rows.row(header), rows.lines[header])
+    records = _records(path, rows, body, max(positions.values()) + 1, width == 1, skip_empty_rows)
 
-    columns = {name: [row.cells[position] for row in rows] for name, position in positions.items()}
+    columns = {name: rows.column(records, position) for name, position in positions.items()}
     marks = {name: _decimal_marks(cells) for name, cells in columns.items()}
     of_file = set().union(*marks.values()) or ({"."} if separator in ", " else set())
     values = {name: _values(cells, {decimal} if decimal else marks[name] or of_file) for name, cells in columns.items()}
-    table = pd.DataFrame(values, pd.Index([row.line for row in rows], name="line"))
+    table = pd.DataFrame(values, pd.Index(rows.lines[records], name="line"))
     table.attrs["csv"] = str(path)
     return table
 
@@ -109,84 +140,69 @@ def _layout(text: str) -> tuple[str, int]:
     return max(found, key=lambda each: each[0])[1:] if found else (",", 1)
 
 
-def _rows(path: object, text: str, separator: str) -> list[_Row]:
-    reader, rows, line = _reader(text, separator, True), [], 1
-    try:
-        for cells in reader:
-            rows.append(_Row(line, [cell.strip() for cell in cells]))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path} has a stray quotation mark on or after line {line}: {error}") from None
-    return rows
-
-
-def _table(path: object, rows: list[_Row], width: int) -> list[_Row]:
-    """From the header to the last row that has anything. A title above a table fills only its first cell."""
-    filled = [number for number, row in enumerate(rows) if any(row.cells)]
-    if not filled:
+def _table(path: object, rows: _Rows, width: int) -> tuple[int, Integers]:
+    """The header, and the rows from there to the last that has anything. A title fills only its first cell."""
+    filled = np.flatnonzero(rows.used)
+    if not filled.size:
         raise InputError(f"{path} is empty")
-    first = next((number for number in filled if width == 1 or any(rows[number].cells[1:])), filled[0])
-    if first == filled[-1]:
-        raise InputError(f"{path} has no rows below its header, which is on line {rows[first].line}")
-    return rows[first : filled[-1] + 1]
+    header = filled[0] if width == 1 else filled[np.argmax(rows.used[filled] > 1)]
+    if header == filled[-1]:
+        raise InputError(f"{path} has no rows below its header, which is on line {rows.lines[header]}")
+    return int(header), np.arange(header + 1, filled[-1] + 1)
 
 
-def _named_columns(path: object, header: _Row) -> dict[str, int]:
+def _named_columns(path: object, header: list[str], line: int) -> dict[str, int]:
     """Columns without a name are left out, as are the row names that R and pandas write."""
-    names = list(filter(None, header.cells))
+    names = list(filter(None, header))
     if all(_NUMBER.fullmatch(name) or name.casefold() in _MISSING for name in names):
         raise InputError(
-            f"{path} needs a header that names its columns, but line {header.line} has numbers. If a single name "
-            "stands above it, look for decimal commas or row names"
+            f"{path} needs a header that names its columns, but line {line} has numbers. If a single name stands "
+            "above it, look for decimal commas or row names"
         )
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{path} has {count} columns called {name!r}, on line {header.line}")
-    return {name: position for position, name in enumerate(header.cells) if name}
+        raise InputError(f"{path} has {count} columns called {name!r}, on line {line}")
+    return {name: position for position, name in enumerate(header) if name}
 
 
-def _records(path: object, rows: list[_Row], named: Iterable[int], single: bool, skip_empty: bool) -> list[_Row]:
-    width, records = max(named) + 1, []
-    for row in rows:
-        if not any(row.cells):
-            is_blank_line = len(row.cells) < 2 and not single
-            if is_blank_line or skip_empty:
-                continue
+def _records(path: object, rows: _Rows, body: Integers, width: int, single: bool, skip_empty: bool) -> Integers:
+    is_blank_line = (rows.widths[body] < 2) & (not single)
+    records = body[(rows.used[body] > 0) | ~(is_blank_line | skip_empty)]
+    used, widths = rows.used[records], rows.widths[records]
+    for faulty in records[(used == 0) | (used > width) | (widths < width)]:
+        line, count = rows.lines[faulty], rows.widths[faulty]
+        if not rows.used[faulty]:
             raise InputError(
-                f"line {row.line} of {path} is empty, and could be a gap or a missing observation. Write NA in its "
+                f"line {line} of {path} is empty, and could be a gap or a missing observation. Write NA in its "
                 "cells, delete it, or use the option to skip empty rows"
             )
-        if len(row.cells) < width or any(row.cells[width:]):
-            hint = "; look for decimal commas, or row names without a heading" * (len(row.cells) > width)
-            raise InputError(f"line {row.line} of {path} has {len(row.cells)} cells, but the header has {width}{hint}")
-        records.append(row)
-    *earlier, last = records
-    position, label = next((position, cell) for position, cell in enumerate(last.cells) if cell)
-    if _SUMMARY.fullmatch(label) and all(row.cells[position] != label for row in earlier):
-        raise InputError(f"line {last.line} of {path} starts with {label!r}, like a summary of the others; delete it")
+        hint = "; look for decimal commas, or row names without a heading" if count > width else ""
+        raise InputError(f"line {line} of {path} has {count} cells, but the header has {width}{hint}")
+    position, label = next((position, cell) for position, cell in enumerate(rows.row(records[-1])) if cell)
+    if _SUMMARY.fullmatch(label) and label not in rows.column(records[:-1], position):
+        line = rows.lines[records[-1]]
+        raise InputError(f"line {line} of {path} starts with {label!r}, like a summary of the others; delete it")
     return records
 
 
-def _decimal_marks(cells: list[str]) -> set[str]:
+def _decimal_marks(cells: Texts) -> set[str]:
     """Those that some number uses where no separator of thousands could stand."""
     return {
         mark
         for mark in ".,"
-        if any(mark in cell and _NUMBER.fullmatch(cell) and not _PERHAPS_THOUSANDS.fullmatch(cell) for cell in cells)
+        if any(_NUMBER.fullmatch(cell) and not _PERHAPS_THOUSANDS.fullmatch(cell) for cell in cells if mark in cell)
     }
 
 
-def _values(cells: list[str], marks: set[str]) -> Any:
-    foreign = {".", ","} - marks if len(marks) == 1 else {".", ","}
-
-    def value(cell: str) -> float | str:
-        if _NUMBER.fullmatch(cell) and foreign.isdisjoint(cell):
-            return float(cell.replace(",", "."))
-        return _WORDS.get(cell.casefold(), cell)
-
-    by_cell = {cell: value(cell) for cell in set(cells)}
-    values = np.array([by_cell[cell] for cell in cells], object)
-    if any(isinstance(each, str) for each in by_cell.values()):
-        return values
-    numbers = values.astype(float)
-    return numbers.astype(np.int64) if np.all((numbers == np.trunc(numbers)) & (abs(numbers) < 2**53)) else numbers
+def _values(cells: Texts, marks: set[str]) -> Any:
+    """Numbers, or objects if some cell stays text. Unless the mark is known, a number that has one stays text."""
+    pattern = _number_with("".join(marks) if len(marks) == 1 else "")
+    is_number = np.fromiter(map(pattern.fullmatch, cells), bool, len(cells))
+    written = [cell.replace(",", ".") for cell in cells[is_number]] if "," in marks else cells[is_number]
+    numbers = np.zeros(len(cells))
+    numbers[is_number] = written
+    others = [_WORDS.get(cell.casefold(), cell) for cell in cells[~is_number]]
+    values = numbers.astype(object if str in map(type, others) else float)
+    values[~is_number] = np.array(others, object)
+    is_whole = values.dtype == float and np.all((values == np.trunc(values)) & (abs(values) < 2**53))
+    return values.astype(np.int64) if is_whole else values
