@@ -16,10 +16,15 @@ std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
 std::uint64_t fingerprint(const Graph& graph, const std::vector<NodeId>& roots,
                           const std::unordered_map<const BlockOperator*, std::uint64_t>& blocks) {
   std::vector<std::uint64_t> hashes(graph.size());
+  std::unordered_map<int, std::uint64_t> of_bundle;  // many calls may read one large matrix
   const auto of_call = [&](const GraphCall& call) {
     std::uint64_t hash = blocks.at(call.block.get());
-    for (const int bundle : call.operands)
-      for (auto [id, count] = graph.nodes_of(bundle); count-- > 0;) hash = mix(hash, hashes[id++]);
+    for (const int bundle : call.operands) {
+      const auto [known, is_new] = of_bundle.try_emplace(bundle);
+      for (auto [id, count] = graph.nodes_of(bundle); is_new && count-- > 0;)
+        known->second = mix(known->second, hashes[id++]);
+      hash = mix(hash, known->second);
+    }
     return hash;
   };
   for (NodeId id = 0; id < graph.size(); id++) {
