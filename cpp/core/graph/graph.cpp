@@ -199,10 +199,10 @@ NodeId Graph::substitute(const std::vector<Node>& formula, NodeId argument) {
   return copies.back();
 }
 
-std::vector<int> Graph::count_uses(const std::vector<NodeId>& roots) const {
-  std::vector<int> uses(nodes_.size());
+std::vector<int> Graph::count_uses(const std::vector<NodeId>& roots, NodeId end) const {
+  std::vector<int> uses(end);
   for (const NodeId root : roots) uses[root]++;
-  for (NodeId id = size(); id-- > 0;) {
+  for (NodeId id = end; id-- > 0;) {
     const auto [op, a, b] = nodes_[id];
     if (uses[id] == 0) continue;
     if (op == Op::result) {

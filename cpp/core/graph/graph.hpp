@@ -87,7 +87,8 @@ class Graph {
   double value(NodeId id) const { return nodes_[id].value(); }
 
   // How often each node is used by the roots and by what they need; zero marks a dead node.
-  std::vector<int> count_uses(const std::vector<NodeId>& roots) const;
+  std::vector<int> count_uses(const std::vector<NodeId>& roots) const { return count_uses(roots, size()); }
+  std::vector<int> count_uses(const std::vector<NodeId>& roots, NodeId end) const;  // for roots below `end`
 
  private:
   NodeId simplify(Op op, NodeId a, NodeId b);

@@ -6,15 +6,25 @@
 #include "core/graph/block_operator.hpp"
 
 namespace tmbpy {
+namespace {
+
+// The roots are often a few parameters, at the head of a long tape.
+NodeId end_of(const Graph& graph, const std::vector<NodeId>& roots) {
+  NodeId end = roots.empty() ? 0 : std::ranges::max(roots) + 1;
+  while (end < graph.size() && graph[end].op == Op::result) end++;
+  return end;
+}
+
+}  // namespace
 
 Interpreter::Interpreter(const Graph& graph, const std::vector<NodeId>& roots, std::span<const double> inputs)
     : graph_(graph),
-      values_(graph.size()),
-      adjoints_(graph.size()),
-      waiting_(graph.count_uses(roots)),
+      values_(end_of(graph, roots)),
+      adjoints_(values_.size()),
+      waiting_(graph.count_uses(roots, static_cast<NodeId>(values_.size()))),
       needed_(waiting_.begin(), waiting_.end()) {
   int latest_call = -1;
-  for (NodeId id = 0; id < graph.size(); id++) {
+  for (NodeId id = 0; id < std::ssize(values_); id++) {
     if (std::exchange(waiting_[id], 0) == 0) continue;
     const auto [op, a, b] = graph[id];
     if (op == Op::result) {
@@ -61,9 +71,9 @@ std::vector<SparseEntry> Interpreter::gradient(NodeId root) {
 }
 
 std::vector<double> Interpreter::tangents(int input) const {
-  std::vector<double> slopes(graph_.size());
+  std::vector<double> slopes(values_.size());
   int latest_call = -1;
-  for (NodeId id = 0; id < graph_.size(); id++) {
+  for (NodeId id = 0; id < std::ssize(values_); id++) {
     if (!needed_[id]) continue;
     const auto [op, a, b] = graph_[id];
     if (op == Op::input) {

@@ -1,15 +1,19 @@
 #include "core/objective/jacobian.hpp"
 
+#include <algorithm>
+
 #include "core/program/derive.hpp"
 
 namespace tmbpy {
 
-Matrix transposed_jacobian(const Program& program, Slot slot_count, Memory memory, const std::vector<Slot>& results,
+Matrix transposed_jacobian(const Program& program, std::span<const double> values, const std::vector<Slot>& results,
                            const std::vector<Slot>& inputs) {
-  const Slot shift = slot_count;
-  slot_count *= 2;
+  const auto shift = static_cast<Slot>(values.size());
+  Slot slot_count = 2 * shift;
   const Executable sweep(reverse(program, shift, results, inputs), slot_count);
+  Memory memory;
   sweep.install(memory);
+  std::ranges::copy(values, &memory[0]);
 
   double* adjoints = &memory[shift];
   Matrix columns(inputs.size(), results.size());

@@ -46,8 +46,8 @@ Matrix JointSweeps::hessian(const std::vector<int>& inputs) const {
   expanded_->gradient.run(memory);
 
   const std::vector<Slot> gradient = shifted(inputs, expanded_->derivatives.gradient);
-  const Matrix columns =
-      transposed_jacobian(expanded_->derivatives.program, expanded_->slot_count, std::move(memory), gradient, inputs);
+  const Matrix columns = transposed_jacobian(
+      expanded_->derivatives.program, std::span(&memory[0], expanded_->derivatives.slot_count), gradient, inputs);
   return (columns + columns.transpose()) / 2;
 }
 

@@ -29,7 +29,8 @@ Roles Roles::of(const Problem& problem) {
   return roles;
 }
 
-// The work array has three parts of one size: the values, and their adjoints in the two reverse sweeps.
+// The work array has the values, their adjoints in the curvature's sweep, and those of the first-order ones in the
+// mode's.
 struct LaplaceSweeps::Programs : Roles, HessianLayout {
   Programs(Roles roles, const Tape& tape) : Roles(std::move(roles)) {
     std::vector<char> is_random(tape.graph.input_count());
@@ -48,7 +49,8 @@ struct LaplaceSweeps::Programs : Roles, HessianLayout {
     find_profiled_entries();
     curvature_shift = zero + 1;
     mode_shift = 2 * curvature_shift;
-    slot_count = 2 * mode_shift;
+    first_order_size = 2 * parts.slot_count();
+    Slot slot_count = mode_shift + first_order_size;
 
     SlotSet hessian_needs(curvature_shift, hessian);
     prune(derivatives.program, hessian_needs);
@@ -60,14 +62,17 @@ struct LaplaceSweeps::Programs : Roles, HessianLayout {
     const Program newton = prune(derivatives.program, SlotSet(curvature_shift, joined(first_order, hessian)));
     Program whole = parts.setup;
     whole.append(newton);
-    mode_program = reverse(whole, mode_shift, gradient, fixed);
+    const Program slopes = prune(newton, SlotSet(curvature_shift, first_order));
+    gradient_program = parts.setup;
+    gradient_program.append(slopes);
 
     setup.emplace(parts.setup, slot_count);
-    gradient_sweep.emplace(prune(newton, SlotSet(curvature_shift, first_order)), slot_count);
+    gradient_sweep.emplace(slopes, slot_count);
     hessian_sweep.emplace(newton, slot_count);
     const std::vector<Slot> wanted = is_quadratic ? fixed : joined(fixed, random);
     curvature_sweep.emplace(reverse(whole, curvature_shift, joined({objective}, hessian), wanted), slot_count);
-    if (!is_quadratic || pulls_mode) mode_sweep.emplace(mode_program, slot_count);
+    if (!is_quadratic || pulls_mode)
+      mode_sweep.emplace(reverse(gradient_program, mode_shift, gradient, fixed), slot_count);
   }
 
   void find_profiled_entries() {
@@ -80,9 +85,9 @@ struct LaplaceSweeps::Programs : Roles, HessianLayout {
 
   std::vector<Slot> given, gradient;
   std::vector<std::size_t> profiled_entries;
-  Slot objective, broken_guards, curvature_shift, mode_shift, slot_count;
+  Slot objective, broken_guards, curvature_shift, mode_shift, first_order_size;
   bool is_quadratic;
-  Program mode_program;
+  Program gradient_program;
   std::optional<Executable> setup, gradient_sweep, hessian_sweep, curvature_sweep, mode_sweep;
 };
 
@@ -194,8 +199,11 @@ Vector LaplaceSweeps::pull_back_hessian(double in_value, const Vector& in_mode, 
 // The mode's sweep is the linear map v -> v' dg/dtheta, so its own reverse gives the columns of dg/dtheta.
 Matrix LaplaceSweeps::mixed_hessian() const {
   const Programs& p = *programs_;
-  return transposed_jacobian(p.mode_program, p.slot_count, memory_, shifted(p.fixed, p.mode_shift),
-                             shifted(p.gradient, p.mode_shift));
+  const Slot shift = p.first_order_size;
+  std::vector<double> values(2 * shift);
+  std::copy_n(&memory_[0], shift, values.begin());
+  return transposed_jacobian(reverse(p.gradient_program, shift, p.gradient, p.fixed), values, shifted(p.fixed, shift),
+                             shifted(p.gradient, shift));
 }
 
 Matrix LaplaceSweeps::mode_slopes() const {
