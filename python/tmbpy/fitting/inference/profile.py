@@ -24,6 +24,7 @@ Index: TypeAlias = int | tuple[int, ...] | None
 # In the root of the likelihood ratio statistic.
 _STEP, _SHOWN = 0.5, 2.6
 _MOST_STEPS, _MOST_REJECTIONS = 200, 25
+_ACROSS_PLATEAU = 3
 
 
 class Profile:
@@ -140,12 +141,14 @@ class _Side:
             self.end = math.nan
 
     def _levels_off(self, first: Rest, second: Rest, third: Rest) -> bool:
-        """A climb from a plateau starts flat too, but it gains more with each step."""
+        """A climb from a plateau starts flat too, but it gains more with each step.
+
+        The climb is likely to lie towards zero. Away from it, a log sd soon leaves nothing but rounding error.
+        """
         origin = self.rests[0].quantity
+        reach = max(abs(origin), 1) if self._sign * origin <= 0 else np.clip(abs(origin), 1, _ACROSS_PLATEAU)
         gain = abs(third.rise - second.rise)
-        return abs(third.quantity - origin) > max(abs(origin), 1) and gain < min(
-            1e-4, abs(second.rise - first.rise) + 1e-8
-        )
+        return abs(third.quantity - origin) > reach and gain < min(1e-4, abs(second.rise - first.rise) + 1e-8)
 
 
 def _terms(solution: Solution, name: str | Mapping[str, Any], index: Index) -> tuple[str, list[int], list[float]]:

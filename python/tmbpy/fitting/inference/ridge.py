@@ -9,7 +9,7 @@ f is the joint objective. Its curvature at the optimum is the joint precision, a
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ import scipy.sparse
 
 from tmbpy import _core
 from tmbpy.arrays import Array
+from tmbpy.fitting.curvature import default_scales
 from tmbpy.fitting.function import Function
 from tmbpy.fitting.quasi_newton import quasi_newton
 from tmbpy.fitting.solution import Solution
@@ -52,7 +53,9 @@ class Ridge:
             np.append(problem.native.lower[problem.fixed], free - np.inf),
             np.append(problem.native.upper[problem.fixed], free + np.inf),
         )
-        axes = curvature.search_axes(self._function.bounded)
+        # On a plateau a scale can be of any size, and the first step would leave all that can be evaluated.
+        longest = np.where(curvature.flat, default_scales(solution.par), np.inf)
+        axes = replace(curvature, scales=np.minimum(curvature.scales, longest)).search_axes(self._function.bounded)
         self._axes: Any = (
             scipy.sparse.block_diag([axes, scipy.sparse.eye_array(len(free))], "csr") if free.size else axes
         )
