@@ -121,6 +121,15 @@ def test_an_r_workspace_says_which_of_its_objects_count(run):
     assert "but not matrices and odd" in message
 
 
+def test_the_codes_of_a_few_labels_are_shown_since_their_order_may_matter(run):
+    Path("e.csv").write_text("y,g,unread\n1,poor,a\n2,fair,b\n3,good,a\n")
+    assert run("fit PLAIN e.csv --size b=3") == (0, "tmbpy: in g, 'fair' is 0, 'good' is 1 and 'poor' is 2\n")
+
+
+def test_a_template_named_without_its_extension_is_suggested(run, plain):
+    assert f"did you mean '{plain}'" in run(f"fit {plain.with_suffix('')} d.csv")[1]
+
+
 def test_a_prior_reaches_the_posterior(run):
     assert run("sample PLAIN d.csv --size b=3 --prior 'b=Normal(0, sd=0.5, on=\"identity\")' --seed 1 -o out")[0] == 0
     np.testing.assert_allclose(table("out/summary.csv")["mean"][:3], np.array([3, 10, 17]) / 6, atol=0.04)
@@ -156,6 +165,8 @@ def test_names_and_labels_stay_text_in_a_spreadsheet(run):
         ("fit PLAIN absent.csv", "absent.csv: No such file"),
         ("fit PLAIN d.xlsx", "cannot tell the format"),
         ("fit PLAIN d.csv", "PARAMETER_VECTOR(b) needs start values"),
+        ("fit PLAIN -p b=0,0,0 d.csv", "d.csv counts as a part of --parameters"),
+        ("fit PLAIN --size b=3 --from-one g d.csv", "d.csv counts as a part of --from-one"),
         ("fit PLAIN d.csv:z", "has no entry 'z'"),
         ("fit PLAIN d.csv ./d.csv", "both d.csv and ./d.csv have data['y']"),
         ("fit PLAIN d.csv g=d.csv:one --size b=3", "data['g'][4] is 3; if that entry counts from 1"),
@@ -212,7 +223,7 @@ def test_ctrl_c_keeps_a_posteriors_draws_and_stops_a_comparison(run, monkeypatch
     monkeypatch.setattr("tmbpy.sample", sample)
     monkeypatch.setattr("tmbpy.comparison.sample", sample)
     assert (run("sample PLAIN d.csv --size b=3 -o one")[0], verdict("one")["ok"]) == (130, False)
-    assert (run("compare PLAIN d.csv --size b=3 -o two")[0], len(runs), Path("two").exists()) == (130, 2, False)
+    assert (run("compare eight_schools y=1,5,9 se=1,1,1 -o two")[0], len(runs), Path("two").exists()) == (130, 2, False)
 
 
 def test_the_cache_is_shown_and_cleared(tmp_path, monkeypatch, capsys):

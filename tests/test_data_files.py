@@ -113,7 +113,8 @@ def test_whatever_pandas_writes_comes_back_exactly(tmp_path, seed):
 def test_json_has_entries_or_records(seen):
     entries = json.dumps({"x": [1.5, -2, None], "k": ["north", "east", "north"]})
     records = json.dumps([{"x": 1.5, "k": 1}, {"k": 0, "x": -2}, {"k": 1}])
-    for content in (entries, entries.encode("utf-8-sig"), records):
+    columns = pd.DataFrame({"x": X, "k": K}, [10, 2, 7]).to_json()
+    for content in (entries, entries.encode("utf-8-sig"), records, columns):
         assert_array_equal(seen(content, "data.JSON"), [X, K])
 
 

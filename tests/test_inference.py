@@ -217,6 +217,8 @@ def test_a_likelihood_ratio_test_compares_sums_of_squares(regression):
     statistic = 48 * np.log(np.linalg.lstsq(X[:, :2], y)[1][0] / np.linalg.lstsq(X, y)[1][0])
     assert (test.statistic, test.df, test.p_value) == approx((statistic, 1, scipy.stats.chi2(1).sf(statistic)))
     assert full.refit({"X": X[:, :2]}).likelihood_ratio(full, boundary=True).p_value == approx(test.p_value / 2)
+    with pytest.warns(tmbpy.ConvergenceWarning, match="48 rows in one fit and 47 in the other"):
+        full.refit({"X": X[:, :1]}).likelihood_ratio(full.refit({"X": X[1:], "y": y[1:]}))
     assert full.bic(48) == approx(full.aic + 4 * (np.log(48) - 2))
 
 
@@ -233,6 +235,8 @@ def test_a_refit_fixes_at_the_estimate_or_a_given_value_and_can_lift_that(fit):
     held = fit.refit(parameters={"log_tau": 1}, map={"log_tau": -1})
     assert held.nll == approx(exact_profile(1))
     assert held.refit(map={"log_tau": None}).nll == approx(fit.nll)
+    with pytest.raises(tmbpy.InputError, match="-1 fixes it"):  # None for R's NA
+        fit.refit(map={"log_tau": None})
     assert fit.refit(parameters={"log_tau": 2, "beta": [5, -5]}).nll == approx(fit.nll)
 
 
@@ -284,3 +288,19 @@ def test_a_notebook_shows_names_as_text(template):
     page = fit._repr_html_()
     assert "<strong>Maximum likelihood fit: converged</strong>" in page
     assert "int(1)&lt;int(2)" in page
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_state_space_models_profile_levels_off_before_rounding_error_takes_over(template, seed):
+    model = template("""
+        DATA_VECTOR(y); PARAMETER(level); PARAMETER(log_tau, -14); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        Type nll = -dnorm(u(0), level, exp(log_tau), true) - sum(dnorm(y, exp(u), Type(1), true));
+        for (int t = 1; t < y.size(); t++) nll -= dnorm(u(t), u(t - 1), exp(log_tau), true);
+        return nll;
+    """)
+    y = 3 + np.resize([-1, 1], 30) * np.random.default_rng(seed).uniform(0.5, 1.5, 30)  # no drift at all
+    with pytest.warns(tmbpy.ConvergenceWarning, match="singular along log_tau"):
+        flat = tmbpy.fit(model, {"y": y})
+    lower, upper = flat.profile("log_tau").interval()
+    held = flat.refit(parameters={"log_tau": upper}, map={"log_tau": -1})
+    assert (lower, held.nll - flat.nll) == approx((-math.inf, cutoff(0.95)), rel=1e-3)

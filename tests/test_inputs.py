@@ -178,6 +178,7 @@ def test_adreports_in_a_loop_collect_and_one_that_reuses_a_parameters_name_is_ke
         ({"bounds": {"b": ([0, 0], 9)}}, r"bounds\['b'\] has length 2, but the parameter b has length 3"),
         ({"bounds": {"alpha": (2, 1)}}, r"the bounds of alpha are 2 and 1"),
         ({"bounds": {"alpha": (np.nan, 1)}}, r"the bounds of alpha are nan and 1"),
+        ({"parameters": {"b": [1, 2]}, "bounds": {"b": [(0, 2), (1, 3)]}}, "looks like a pair for each element"),
         ({"bounds": {"alpha": 1}}, r"bounds\['alpha'\] must be a pair"),
         ({"bounds": {"b": (0, 1)}, "random": "b"}, r"bounds names the random effect 'b'"),
     ],

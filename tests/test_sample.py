@@ -159,6 +159,7 @@ def test_thinning_keeps_every_nth_draw_and_every_divergence(template, engine):
     whole, thinned = (tmbpy.sample(model, {}, draws=n, thin=600 // n, seed=1, engine=engine) for n in (600, 200))
     np.testing.assert_equal(thinned.draws["a"], whole.draws["a"][:, 2::3])
     assert thinned.divergences == whole.sample_stats["diverging"].reshape(-1, 3).any(axis=1).sum() > 0
+    assert "bounds and priors" in thinned.trouble[0]  # there is nothing for laplace=True to integrate out
 
 
 def test_ctrl_c_returns_the_draws_so_far(two_levels, monkeypatch, interruptible):

@@ -10,7 +10,10 @@ import pandas as pd
 
 from tmbpy import plots
 from tmbpy.errors import InputError, listed
-from tmbpy.fitting.fit import Fit, fit
+from tmbpy.fitting.fit import Fit, inputs_of
+from tmbpy.fitting.method import Method
+from tmbpy.fitting.recording import Recording
+from tmbpy.fitting.solution import solve
 from tmbpy.inputs import Bounds, Named, name_list
 from tmbpy.model import ModelLike, compile
 from tmbpy.sampling.posterior import Posterior
@@ -25,8 +28,8 @@ _SIGNIFICANT, _MATERIAL = 4, 0.1
 
 
 def compare(
-    model: ModelLike,
-    data: Any,
+    model: ModelLike | Fit,
+    data: Any = None,
     parameters: Named | None = None,
     *,
     random: Iterable[str] | None = None,
@@ -37,10 +40,17 @@ def compare(
     """Fits the model and samples it both ways. The `options` are those of `sample`."""
     if "laplace" in options:
         raise InputError("compare samples both with and without `laplace`")
-    model = compile(model)
+    model = model if isinstance(model, Fit) else compile(model)
     random = None if random is None else name_list(random)  # an iterator would serve only the first run
     began = time.perf_counter()
-    mle = fit(model, data, parameters, random=random, map=map, bounds=bounds)
+    recording = Recording.of(inputs_of(model, data).updated(parameters, random, map, bounds), Method())
+    if not recording.problem.random.size:
+        raise InputError(
+            "the model has no free random effects, so there is no Laplace approximation to compare; name them in "
+            "`random`, or use `fit` and `sample`"
+        )
+    (solution := solve(recording)).warn_unless_converged()
+    mle = Fit(solution)
     seconds = time.perf_counter() - began
     run = partial(sample, model, data, parameters, random=random, map=map, bounds=bounds, **options)
     if (full := run(laplace=False)).interrupted:

@@ -58,7 +58,7 @@ class _Rows:
         return list(self.cells[self.starts[number] :][: self.widths[number]])
 
     def column(self, rows: Integers, position: int) -> Texts:
-        return self.cells[self.starts[rows] + position]
+        return self.cells.take(self.starts[rows] + position)
 
 
 def read_csv(
@@ -167,7 +167,7 @@ def _named_columns(path: object, header: list[str], line: int) -> dict[str, int]
 
 def _records(path: object, rows: _Rows, body: Integers, width: int, single: bool, skip_empty: bool) -> Integers:
     is_blank_line = (rows.widths[body] < 2) & (not single)
-    records = body[(rows.used[body] > 0) | ~(is_blank_line | skip_empty)]
+    records: Integers = body[(rows.used[body] > 0) | ~(is_blank_line | skip_empty)]
     used, widths = rows.used[records], rows.widths[records]
     for faulty in records[(used == 0) | (used > width) | (widths < width)]:
         line, count = rows.lines[faulty], rows.widths[faulty]

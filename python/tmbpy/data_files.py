@@ -69,7 +69,15 @@ def _read_json(path: FilePath) -> Any:
         raise InputError(f"cannot read {path} as JSON: {error}") from None
     if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
         return pd.DataFrame(content)
-    return content
+    return pd.DataFrame(content) if _is_columns_by_row_number(content) else content
+
+
+def _is_columns_by_row_number(content: Any) -> bool:
+    """As pandas writes a data frame by default."""
+    if not (isinstance(content, dict) and all(isinstance(column, dict) for column in content.values())):
+        return False
+    rows = {tuple(column) for column in content.values()}
+    return len(rows) == 1 and "".join(rows.pop()).isdecimal()
 
 
 def _read_npz(path: FilePath) -> dict[str, Any]:

@@ -73,7 +73,8 @@ def suggestion(name: str, candidates: Iterable[str]) -> str:
     candidates = list(candidates)
     if match := nearest(name, candidates):
         return f"; did you mean {match!r}?"
-    return f"; there are {listed(map(repr, candidates), 12)}" if candidates else ""
+    verb = "is only" if len(candidates) == 1 else "are"
+    return f"; there {verb} {listed(map(repr, candidates), 12)}" if candidates else ""
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

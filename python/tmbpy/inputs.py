@@ -92,6 +92,8 @@ def _convert_bounds(name: str, pair: Any) -> tuple[Array, Array]:
         lower, upper = pair
     except (TypeError, ValueError):
         raise InputError(f"{label} must be a pair (lower, upper), but is {pair!r}") from None
+    if isinstance(pair, list) and isinstance(lower, tuple) and isinstance(upper, tuple):  # as SciPy takes bounds
+        raise InputError(f"{label} looks like a pair for each element; give (all the lower ends, all the upper ends)")
 
     def side(value: Any, open_end: float) -> Array:
         return named_array(label, np.where(np.equal(value, None), open_end, value))  # type: ignore[call-overload]

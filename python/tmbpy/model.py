@@ -76,7 +76,8 @@ def _find_source(template: str | os.PathLike[str]) -> Path:
     bundled = {file.stem: file for file in resources.MODELS.glob("*.cpp")}
     if path in bundled:
         return bundled[path]
-    raise FileNotFoundError(f"{path[:200]!r} is neither a file nor a bundled model{suggestion(path, sorted(bundled))}")
+    near = [f"{path}.cpp"] if os.path.isfile(f"{path}.cpp") else sorted(bundled)  # noqa: PTH113 (as R's dynlib names it)
+    raise FileNotFoundError(f"{path[:200]!r} is neither a file nor a bundled model{suggestion(path, near)}")
 
 
 def _exception(failure: _core.Failure) -> TmbpyError:

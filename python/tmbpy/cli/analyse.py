@@ -113,6 +113,7 @@ def _run(options: argparse.Namespace) -> Status:
         model = tmbpy.compile(options.model)
         given.check_names(model, settings.get("normalize"))
         result = getattr(tmbpy, options.analysis)(model, **given.arguments, **settings)
+        given.note_codes(results.data_read(result))
         trouble = results.write(scratch, result, given.arguments["data"], options)
     for line in trouble:
         print(f"tmbpy: warning: {line}", file=sys.stderr)

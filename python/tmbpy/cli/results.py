@@ -41,6 +41,10 @@ def is_interrupted(result: Result) -> bool:
     return isinstance(result, Posterior) and result.interrupted
 
 
+def data_read(result: Result) -> set[str]:
+    return (result.fit if isinstance(result, Comparison) else result)._problem.data_read
+
+
 def _write(folder: Path, result: Result, plots: bool) -> dict[str, Any]:
     folder.mkdir(exist_ok=True)
     (folder / "summary.txt").write_text(f"{result}\n", "utf-8")

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from tmbpy import priors as distributions
-from tmbpy.arrays import named_array, named_values, to_categorical
+from tmbpy.arrays import named_array, named_values, to_categorical, to_labels
 from tmbpy.data_files import EXTENSIONS, entries_of, has_names, read_file
 from tmbpy.errors import InputError, listed, suggestion
 from tmbpy.inputs import Inputs, name_list
@@ -23,6 +23,7 @@ from tmbpy.priors import Prior
 from tmbpy.problem import Problem
 
 _BY_NAME = ("parameters", "map", "bounds")
+_MOST_NOTED = 7
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
 
@@ -59,6 +60,14 @@ class Given:
             if name not in (known := problem.data_read if argument == "data" else problem.blocks):
                 raise InputError(f"the template does not read {argument}[{name!r}]{suggestion(name, sorted(known))}")
 
+    def note_codes(self, read: Set[str]) -> None:
+        """A few labels, such as poor, fair and good, may have an order that their spelling does not give."""
+        for name, column in self.arguments["data"].items():
+            labels = to_labels(column) if name in read and to_categorical(column) is None else None
+            if labels is not None and 1 < len(labels.categories) <= _MOST_NOTED:
+                codes = listed((f"{label!r} is {code}" for code, label in enumerate(labels.categories)), _MOST_NOTED)
+                print(f"tmbpy: in {name}, {codes}", file=sys.stderr)
+
     def _entries(self, argument: str, source: str) -> dict[str, Any]:
         entries = entries_of(source, self._content(source))
         if argument != "data":
@@ -72,7 +81,7 @@ class Given:
         unused = []
         if has_names(entries.get("data")):
             taken.insert(0, "data")
-            unused = [name for name in entries if name not in taken]
+            unused = [name for name, value in entries.items() if name not in taken and value is not None]
             entries = named_values("data", entries["data"])
         if taken:
             but = f", but not {listed(unused, 8)}" * bool(unused)
@@ -102,6 +111,8 @@ class Given:
 
 
 def read(options: argparse.Namespace) -> Given:
+    if not options.data:
+        _refuse_swallowed_data(options)
     given = Given({"decimal": options.decimal, "skip_empty_rows": options.skip_empty_rows})
     for argument in ("data", *_BY_NAME):
         given.add(argument, getattr(options, argument))
@@ -141,6 +152,17 @@ def priors(texts: Iterable[str]) -> dict[str, Prior]:
         except (TypeError, ValueError) as error:
             raise InputError(f"in --prior {text!r}: {str(error).replace('.__init__', '')}") from None
     return found
+
+
+def _refuse_swallowed_data(options: argparse.Namespace) -> None:
+    """An option takes every word that follows it, and data that end up among the parameters would be estimated."""
+    for option, words in vars(options).items():
+        last = words[-1] if isinstance(words, list) and len(words) > 1 else ""
+        if _is_data_file(_split(last)[0]) and not _ASSIGNMENT.fullmatch(last):
+            raise InputError(
+                f"no data are given, since {last} counts as a part of --{option.replace('_', '-')}; "
+                "put the data before the options"
+            )
 
 
 def _is_data_file(text: str) -> bool:

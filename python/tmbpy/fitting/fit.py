@@ -24,7 +24,7 @@ from tmbpy.fitting.checking.residuals import Range, ResidualMethod, Residuals, r
 from tmbpy.fitting.findings import Findings
 from tmbpy.fitting.inference import covariance
 from tmbpy.fitting.inference.bias import BiasCorrected
-from tmbpy.fitting.inference.likelihood_ratio import LikelihoodRatio, ratio_test
+from tmbpy.fitting.inference.likelihood_ratio import LikelihoodRatio, ratio_test, warn_of_other_rows
 from tmbpy.fitting.inference.profile import Index, Profile
 from tmbpy.fitting.method import Method
 from tmbpy.fitting.recording import Recording
@@ -68,6 +68,15 @@ def fit(
     solution = solve(Recording.of(inputs, Method.of(profile, reml, quadrature)))
     solution.warn_unless_converged()
     return Fit(solution)
+
+
+def inputs_of(model: "ModelLike | Fit", data: Any) -> Inputs:
+    """A fit stands for all its arguments, with its estimates as the start values."""
+    if not isinstance(model, Fit):
+        return Inputs.of(model, data)
+    if data is not None:
+        raise InputError("a Fit brings its own data; to sample other data, pass the model")
+    return model._solution.inputs_at_optimum()
 
 
 class Fit:
@@ -146,6 +155,7 @@ class Fit:
             raise InputError(
                 "REML likelihoods can be compared only with each other, and with the same fixed effects in `reml`"
             )
+        warn_of_other_rows(self._problem.inputs.data, other._problem.inputs.data)
         return ratio_test(smaller.nll - larger.nll, larger.df - smaller.df, boundary)
 
     def profile(self, name: str | Mapping[str, Any], index: Index = None) -> Profile:
@@ -239,9 +249,6 @@ class Fit:
 
     def _likelihood_kind(self) -> int:
         return sum(self._problem.blocks[name].input_count for name in self._solution.method.reml)
-
-    def _inputs_at_optimum(self) -> Inputs:
-        return self._solution.inputs_at_optimum()
 
     def _heading(self) -> list[str]:
         verdict = "converged" if self.converged else f"NOT CONVERGED, {self.diagnosis}"

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from tmbpy.arrays import named_values
+from tmbpy.errors import InputError
 from tmbpy.fitting.recording import Recording
 from tmbpy.fitting.solution import Solution, solve
 from tmbpy.inputs import Bounds, Named, convert_all
@@ -14,6 +15,9 @@ def refit(
 ) -> Solution:
     old = solution.problem
     given, map, bounds = convert_all("parameters", parameters), named_values("map", map), named_values("bounds", bounds)
+    for name, codes in map.items():
+        if codes is None and name not in old.inputs.map:
+            raise InputError(f"map[{name!r}] is None, which lifts a map, but the fit has none for it; -1 fixes it")
     estimates = old.split(solution.quantities.values)
     # An element that is now fixed stays at its estimate, unless it is given a value.
     newly_fixed = {name: estimates[name] for name, codes in map.items() if codes is not None and name in old.blocks}

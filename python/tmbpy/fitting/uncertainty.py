@@ -1,5 +1,7 @@
 """Covariances and standard errors, by the delta method. What the data do not determine gets NaN."""
 
+import numbers
+
 import numpy as np
 from scipy import special
 
@@ -11,7 +13,7 @@ from tmbpy.fitting.curvature import Curvature
 
 def normal_quantile(level: float) -> float:
     """How many standard errors an interval of this level reaches to each side."""
-    if not 0 < level < 1:
+    if not (isinstance(level, numbers.Real) and 0 < level < 1):
         raise InputError(f"level must be between 0 and 1, as 0.95 is, not {level!r}")
     return float(special.ndtri((1 + level) / 2))
 

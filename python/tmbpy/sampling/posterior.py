@@ -102,7 +102,7 @@ class Posterior:
         return [
             *[f"sampling was interrupted after {draws} of {self._settings.draws} draws a chain"] * self.interrupted,
             *[f"{draws} draws a chain are too few to diagnose"] * (draws < diagnostics.FEWEST_DRAWS),
-            *trouble.of_transitions(self.sample_stats, self._settings),
+            *trouble.of_transitions(self.sample_stats, self._settings, "random" in self._problem.kinds),
             *trouble.of_mixing(table, chains),
             *trouble.of_weights(self.pareto_k),
         ]

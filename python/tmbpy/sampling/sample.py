@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tmbpy.errors import ConvergenceWarning, InputError
-from tmbpy.fitting.fit import Fit
-from tmbpy.inputs import Bounds, Inputs, Named
+from tmbpy.errors import ConvergenceWarning
+from tmbpy.fitting.fit import Fit, inputs_of
+from tmbpy.inputs import Bounds, Named
 from tmbpy.model import ModelLike
 from tmbpy.priors import Prior
 from tmbpy.problem import Problem
@@ -50,13 +50,7 @@ def sample(
     chains or for each. The draws depend on `seed` and not on `cores`. Ctrl-C returns the draws so far.
     """
     settings = Settings(laplace, chains, draws, warmup, thin, target_accept, max_depth, metric, engine, cores, progress)
-    if isinstance(model, Fit):
-        if data is not None:
-            raise InputError("a Fit brings its own data; to sample other data, pass the model")
-        inputs = model._inputs_at_optimum()
-    else:
-        inputs = Inputs.of(model, data)
-    inputs = inputs.updated(parameters, random, map, bounds)
+    inputs = inputs_of(model, data).updated(parameters, random, map, bounds)
     if engine == "stan":
         with stan.executable():  # built before the clock starts
             pass

@@ -83,7 +83,7 @@ class Target:
 
     def given_starts(self, init: Named | Sequence[Named], chains: int) -> list[Array]:
         """What a start leaves out takes its usual start value."""
-        each = list(init) if isinstance(init, Sequence) else [init] * chains
+        each = list(init) if isinstance(init, Sequence) and not isinstance(init, str) else [init] * chains
         if len(each) != chains:
             raise InputError(f"init has {len(each)} starts, but there are {chains} chains")
         return [self._given_start(convert_all("init", values), chain) for chain, values in enumerate(each)]

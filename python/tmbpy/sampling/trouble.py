@@ -10,11 +10,14 @@ from tmbpy.errors import listed
 from tmbpy.sampling.settings import Settings
 
 
-def of_transitions(statistics: Mapping[str, Any], settings: Settings) -> list[str]:
+def of_transitions(statistics: Mapping[str, Any], settings: Settings, has_random: bool) -> list[str]:
     found, total = [], statistics["diverging"].size
-    remedy = (
-        "write the random effects non-centred" if settings.laplace else "use laplace=True or non-centred random effects"
-    )
+    if not has_random:
+        remedy = "check the start values, bounds and priors, and name any random effects in `random`"
+    elif settings.laplace:
+        remedy = "write the random effects non-centred"
+    else:
+        remedy = "use laplace=True or non-centred random effects"
     if count := statistics["diverging"].sum():
         higher = "raise target_accept to 0.99, or " if settings.target_accept < 0.99 else ""
         found.append(f"{count} of {total} transitions diverged, so the draws may be biased: {higher}{remedy}")

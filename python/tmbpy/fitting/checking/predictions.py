@@ -55,12 +55,11 @@ def with_observations_free(
     )
     try:
         return Problem(inputs, observation=observation)
-    except InputError as error:
+    except InputError as error:  # its message is about the `map` above, which the user never gave
         raise InputError(
             f"residuals need the template to read {observation} as real numbers (not with DATA_IVECTOR)"
             + ("" if indicator is None else f", and to have DATA_VECTOR_INDICATOR({indicator}, {observation})")
-            + f": {error}"
-        ) from None
+        ) from error
 
 
 def free_inputs(problem: Problem, name: str, among: NDArray[np.int32]) -> Positions:

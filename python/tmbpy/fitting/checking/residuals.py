@@ -89,7 +89,8 @@ def residuals(
             free = with_observations_free(solution, observation, indicator, order, given, "random")
             columns = one_step.full_gaussian(free, observation, observed)
         elif indicator is None:
-            raise InputError(f"{method} needs the name of a DATA_VECTOR_INDICATOR of {observation}")
+            hint = "; if its whole numbers are rounded measurements, discrete=False needs none" * allowed.whole
+            raise InputError(f"{method} needs the name of a DATA_VECTOR_INDICATOR of {observation}{hint}")
         else:
             predictions = Predictions(solution, observation, indicator, order, given, tails=method == "cdf")
             if method == "oneStepGaussianOffMode":
