@@ -218,3 +218,14 @@ def test_a_hessian_too_large_to_build_is_refused_at_once(template):
     assert fit.check_laplace(draws=100).blocks == 1
     with pytest.raises(tmbpy.TooLargeError, match="sum over 50000 random effects"):
         _ = fit.joint_precision
+
+
+@pytest.mark.parametrize("excess", [1e-2, 3e-2, 1e-1])
+def test_a_shallow_minimum_is_found_from_the_plateau_beside_it(template, excess):
+    """With unit noise, the variance's estimate is the mean square less one."""
+    model = template("""
+        DATA_VECTOR(y); PARAMETER(log_sd); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        return -sum(dnorm(u, 0, 1, true)) - sum(dnorm(y, exp(log_sd) * u, 1, true));
+    """)
+    fit = tmbpy.fit(model, {"y": np.full(20, np.sqrt(1 + excess))}, {"log_sd": -14})
+    assert np.exp(2 * fit.estimates["log_sd"]) == approx(excess, rel=1e-5)

@@ -87,7 +87,7 @@ def _leave_plateau(function: Function, optimum: Optimum, origin: Array) -> Point
     for i in suspects[np.argsort(-np.abs(lowest.x - origin)[suspects])][:_MOST_SCANNED]:
         for offset in _SCAN:
             trial = function(np.where(np.arange(len(origin)) == i, origin + offset, lowest.x))
-            if trial and trial.value < lowest.value - 1e-3:
+            if trial and trial.value < lowest.value - 1e-5:
                 lowest = trial
     if lowest is not optimum.point:
         return lowest
