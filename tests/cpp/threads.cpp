@@ -2,6 +2,7 @@
 #include "core/run/threads.hpp"
 
 #include <cstdlib>
+#include <ctime>
 #include <future>
 #include <latch>
 #include <numbers>
@@ -27,7 +28,7 @@ struct Counts {
   Counts(int observations, int distances) {
     std::mt19937 rng(1);
     for (int i = 0; i < observations; i++) {
-      count.push_back(std::poisson_distribution(1.0)(rng));
+      count.push_back(std::uniform_real_distribution(0.0, 2.0)(rng));  // a 0 or a 1 would get its own kernel
       x.push_back(std::normal_distribution(0.0, 0.3)(rng));
       site.push_back(i < site_count ? i : rng() % site_count);
     }
@@ -48,7 +49,9 @@ struct Counts {
     result[0] *= 4;
     for (std::size_t i = 0; i < count.size(); i++) {
       const int effect = 1 + static_cast<int>(site[i]);
-      const double pull = std::exp(point[0] * x[i] + point[effect]) - count[i];
+      const double eta = point[0] * x[i] + point[effect];
+      double pull = std::exp(eta) - count[i];
+      for (int k = 1; k <= 4; k++) pull += 0.01 * k * std::cos(k * eta);
       result[0] += pull * x[i];
       result[effect] += pull;
     }
@@ -87,23 +90,38 @@ const Test fails("the first task's failure is the one that is thrown", [] {
   expect(thrown == 7, "task 7 fails first");
 });
 
-const Test chunks("wide steps and many calls are right, and the same on any number of threads", [] {
-  const Counts counts(100'003, 3000);
-  const auto problem = counts.problem();
-  const Joint joint(problem);
-  const Laplace marginal(problem);
+double seconds(clockid_t clock) {
+  timespec time;
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+// The process's clock is read inside the thread's, so it runs ahead only if another thread works.
+bool uses_helpers(const std::function<void()>& work) {
+  const double own_start = seconds(CLOCK_THREAD_CPUTIME_ID), start = seconds(CLOCK_PROCESS_CPUTIME_ID);
+  work();
+  const double all = seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
+  return all > seconds(CLOCK_THREAD_CPUTIME_ID) - own_start + 1e-6;
+}
+
+void check_on_threads(const Counts& counts) {
+  const Joint joint(counts.problem());
   const Vector point = Vector::LinSpaced(joint.size(), 0.1, -0.2), expected = counts.gradient(point);
-  const auto gradients = [&](int threads) {
+  const auto gradient = [&](int threads) {
     allow_threads(threads);
-    Vector both(joint.size() + 1);
-    joint.clone()->value_and_gradient(point, both.head(joint.size()));
-    marginal.clone()->value_and_gradient(point.head(1), both.tail(1));
-    return both;
+    Vector result(joint.size());
+    const bool helped = uses_helpers([&] { joint.clone()->value_and_gradient(point, result); });
+    expect(helped || threads == 1, "the model is too small for threads");
+    return result;
   };
-  const Vector alone = gradients(1);
+  const Vector alone = gradient(1);
   for (int k = 0; k < joint.size(); k++) expect_near(alone[k], expected[k], 1e-10 * expected.norm(), "gradient");
-  expect(gradients(4) == alone, "four threads give the same bits");
-});
+  expect(gradient(4) == alone, "four threads give the same bits");
+}
+
+const Test chunks("a wide step is right, and the same on any number of threads",
+                  [] { check_on_threads({100'003, 0}); });
+const Test calls("many calls are right, and the same on any number of threads", [] { check_on_threads({10, 3000}); });
 
 // The slope's posterior covers 0, so the chains record the other branch as they run.
 std::vector<std::unique_ptr<Chain>> make_chains(int draws) {

@@ -14,7 +14,9 @@ Type objective_function<Type>::operator()() {
   Type nll = (slope < 0 ? 1 : 2) * slope * slope + (u * u).sum() / 2;
   for (int i = 0; i < count.size(); i++) {
     Type eta = slope * x(i) + u(site(i));
-    nll += exp(eta) - count(i) * eta;
+    Type ripple = 0;  // makes the step worth threads
+    for (int k = 1; k <= 4; k++) ripple += sin(k * eta);
+    nll += exp(eta) - count(i) * eta + 0.01 * ripple;
   }
   for (int i = 0; i < distance.size(); i++) nll += besselK(distance(i) * exp(slope), Type(0.5));
   return nll;
