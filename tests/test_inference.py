@@ -293,12 +293,12 @@ def test_a_notebook_shows_names_as_text(template):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_state_space_models_profile_levels_off_before_rounding_error_takes_over(template, seed):
     model = template("""
-        DATA_VECTOR(y); PARAMETER(level); PARAMETER(log_tau, -14); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
-        Type nll = -dnorm(u(0), level, exp(log_tau), true) - sum(dnorm(y, exp(u), Type(1), true));
-        for (int t = 1; t < y.size(); t++) nll -= dnorm(u(t), u(t - 1), exp(log_tau), true);
+        DATA_VECTOR(y); PARAMETER(rate); PARAMETER(log_tau, -16); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
+        Type nll = -dnorm(u(0), Type(1), exp(log_tau), true) - sum(dnorm(y, u, Type(1), true));
+        for (int t = 1; t < y.size(); t++) nll -= dnorm(u(t), log(exp(u(t - 1)) + rate), exp(log_tau), true);
         return nll;
     """)
-    y = 3 + np.resize([-1, 1], 30) * np.random.default_rng(seed).uniform(0.5, 1.5, 30)  # no drift at all
+    y = np.log(np.e + np.arange(30)) + np.resize([-1, 1], 30) * np.random.default_rng(seed).uniform(0.5, 1.5, 30)
     with pytest.warns(tmbpy.ConvergenceWarning, match="singular along log_tau"):
         flat = tmbpy.fit(model, {"y": y})
     lower, upper = flat.profile("log_tau").interval()

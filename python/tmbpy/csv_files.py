@@ -58,7 +58,7 @@ class _Rows:
         return list(self.cells[self.starts[number] :][: self.widths[number]])
 
     def column(self, rows: Integers, position: int) -> Texts:
-        return self.cells.take(self.starts[rows] + position)
+        return np.asarray(self.cells[self.starts[rows] + position])
 
 
 def read_csv(

@@ -9,7 +9,7 @@ f is the joint objective. Its curvature at the optimum is the joint precision, a
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -53,9 +53,9 @@ class Ridge:
             np.append(problem.native.lower[problem.fixed], free - np.inf),
             np.append(problem.native.upper[problem.fixed], free + np.inf),
         )
-        # On a plateau a scale can be of any size, and the first step would leave all that can be evaluated.
-        longest = np.where(curvature.flat, default_scales(solution.par), np.inf)
-        axes = replace(curvature, scales=np.minimum(curvature.scales, longest)).search_axes(self._function.bounded)
+        axes = curvature.search_axes(self._function.bounded)
+        if not curvature.is_positive:  # as by rounding on a plateau, whose scale is then far too long for a step
+            axes = np.diag(np.minimum(curvature.scales, default_scales(solution.par)))
         self._axes: Any = (
             scipy.sparse.block_diag([axes, scipy.sparse.eye_array(len(free))], "csr") if free.size else axes
         )
