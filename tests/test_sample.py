@@ -210,10 +210,25 @@ def test_a_missing_cmdstan_is_explained(two_levels, monkeypatch, tmp_path):
         tmbpy.sample(two_levels, {"y": 1}, engine="stan")
 
 
-@pytest.mark.parametrize("name", ["model2 P-2", "model2 P-14"], ids=["foreseen", "found by diverging"])
+@pytest.mark.parametrize("name", ["model2 P-2", "model2 P-14"])
 def test_a_deep_funnel_is_sampled_through_the_exact_map(name):
+    """The neck lies on a low shelf. Chains under the cheaper map miss it, and often without diverging."""
     posterior = CASES[name].sample(draws=5000, seed=1)
     assert np.abs(list(CASES[name].errors(posterior).values())).max() < exact_posteriors.LIMIT
+    assert posterior.draws["log_tau"].min() < -2.5
+
+
+@allow_trouble
+@pytest.mark.parametrize("wall", [False, True])
+def test_chains_that_diverge_begin_again_under_the_exact_map(template, monkeypatch, wall):
+    model = template("""
+        DATA_SCALAR(edge); PARAMETER(a); PARAMETER(u); RANDOM_EFFECT(u);
+        return a * a / 2 - dnorm(u, a, Type(1), true) + 1e-9 * sqrt(edge - a);
+    """)
+    maps, attempt = [], tmbpy.sampling.native._attempt
+    monkeypatch.setattr("tmbpy.sampling.native._attempt", lambda *given: maps.append(given[4]) or attempt(*given))
+    tmbpy.sample(model, {"edge": 1 if wall else 100}, draws=200, seed=1)
+    assert len(set(map(id, maps))) == len(maps) == 1 + wall
 
 
 def test_the_exact_map_has_exact_gradients(template):

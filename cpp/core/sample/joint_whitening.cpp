@@ -10,7 +10,8 @@ constexpr double reach = 1.5;
 constexpr int most_fixed_for_bends = 16, bulk_trials = 24;
 // A mismatch below this in the bulk costs NUTS less than the terms that would remove it.
 constexpr double harmless_mismatch = 1;
-// The tails are tried until the marginal has risen this much, as a Gaussian's has at 3.5 standard deviations.
+// The tails are tried until the marginal has risen this much, plus the log of the distance: a long shelf, as where a
+// variance goes to zero, has mass although it is low.
 constexpr double tail_rise = 6;
 // A mismatch there of this much is a funnel that trajectories could not enter.
 constexpr double funnel_mismatch = 5;
@@ -78,7 +79,7 @@ class Chooser {
       for (const double side : {1, -1})
         for (double distance = 2.5; distance < 50; distance *= 1.25) {
           Trial trial = trial_at(side * distance * unit(j));
-          if (!(trial.marginal_rise < tail_rise)) break;
+          if (!(trial.marginal_rise < tail_rise + std::log(distance))) break;
           tails_.push_back(std::move(trial));
         }
   }
