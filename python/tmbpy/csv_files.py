@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from tmbpy.arrays import is_label
 from tmbpy.errors import InputError
+from tmbpy.resources import FilePath
 
 Decimal: TypeAlias = Literal[".", ","]
 Integers: TypeAlias = NDArray[np.intp]
@@ -61,9 +61,7 @@ class _Rows:
         return np.asarray(self.cells[self.starts[rows] + position])
 
 
-def read_csv(
-    path: str | os.PathLike[str], *, decimal: Decimal | None = None, skip_empty_rows: bool = False
-) -> pd.DataFrame:
+def read_csv(path: FilePath, *, decimal: Decimal | None = None, skip_empty_rows: bool = False) -> pd.DataFrame:
     """A UTF-8 table with a header, as a data frame whose index is the line in the file.
 
     Commas, semicolons, tabs or spaces may separate the cells. A cell that is not a number stays text, as does one such

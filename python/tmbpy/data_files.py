@@ -12,7 +12,8 @@ import pandas as pd
 from tmbpy.arrays import is_frame, named_values
 from tmbpy.csv_files import Decimal, read_csv
 from tmbpy.errors import InputError, listed
-from tmbpy.r_files import FilePath, read_r
+from tmbpy.r_files import read_r
+from tmbpy.resources import FilePath
 from tmbpy.values import Unreadable
 
 _TABLES, _WORKSPACES = (".csv", ".tsv", ".txt", ".dat"), (".rdata", ".rda")

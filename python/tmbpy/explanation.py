@@ -75,7 +75,7 @@ def explain(problem: Problem) -> Explanation:
         columns=["share", "count", "width", "random", "formula"],
     ).sort_values("share", ascending=False, ignore_index=True)
 
-    sizes = {name: block.input_count for name, block in problem.blocks.items() if block.random and block.input_count}
+    sizes = {name: problem.blocks[name].input_count for name in problem.inner_names}
     rows = pd.Series(load.row_sizes, dtype=float).groupby(
         np.repeat(np.array(list(sizes), str), list(sizes.values())), sort=False
     )

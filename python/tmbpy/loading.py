@@ -2,12 +2,13 @@
 
 from tmbpy.fitting.fit import Fit
 from tmbpy.fitting.saved import read_fit
+from tmbpy.resources import FilePath
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.sampling.saved import read_posterior
 from tmbpy.saving import archive
 
 
-def load(path: archive.FilePath) -> Fit | Posterior:
+def load(path: FilePath) -> Fit | Posterior:
     """Opens what `Fit.save` or `Posterior.save` wrote, without compiling or running anything.
 
     The file has its template, and methods that need the model, such as `refit`, compile and run that.

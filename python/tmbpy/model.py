@@ -9,6 +9,7 @@ from tmbpy.compiler import build
 from tmbpy.compiler.lines import locate
 from tmbpy.compiler.template import Template
 from tmbpy.errors import InputError, LoadError, NotCompiledError, TemplateError, TmbpyError, TooLargeError, suggestion
+from tmbpy.resources import FilePath
 
 
 class Model:
@@ -56,7 +57,7 @@ def _unpickle(version: str, template: Template, trusted: bool) -> Model:
     return Model(template, trusted)
 
 
-ModelLike: TypeAlias = Model | str | os.PathLike[str]
+ModelLike: TypeAlias = Model | FilePath
 
 _templates: dict[str, Template] = {}  # by library
 
@@ -68,7 +69,7 @@ def compile(template: ModelLike) -> Model:
     return model
 
 
-def _find_source(template: str | os.PathLike[str]) -> Path:
+def _find_source(template: FilePath) -> Path:
     if not isinstance(template, str | os.PathLike):
         raise TypeError(f"a model is a Model, a path or the name of a bundled model, not a {type(template).__name__}")
     if os.path.isfile(path := os.path.expanduser(template)):  # noqa: PTH111, PTH113 (Path raises on a long name)

@@ -7,9 +7,11 @@ from scipy import special
 
 from tmbpy.arrays import Array
 
+LARGEST_K = 0.7  # that leaves weights trustworthy (Vehtari et al., 2024)
+
 
 def pareto_k(log_weights: Array) -> float:
-    """The shape of the weights' upper tail, by Zhang and Stephens's estimator. Above 0.7 they cannot be trusted."""
+    """The shape of the weights' upper tail, by Zhang and Stephens's estimator."""
     ordered = np.sort(log_weights, axis=None)
     count = math.ceil(min(0.2 * len(ordered), 3 * math.sqrt(len(ordered))))
     if count < 5 or not np.isfinite(ordered[-1]):

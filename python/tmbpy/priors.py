@@ -246,3 +246,6 @@ class Uniform(Prior):
     def _log_density(self, x: Any) -> Any:
         width = self.upper - self.lower
         return -math.log(width) if math.isfinite(width) else 0.0
+
+
+BY_NAME: dict[str, type[Prior]] = {name: globals()[name] for name in __all__ if name != "Prior"}

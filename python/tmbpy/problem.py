@@ -89,6 +89,11 @@ class Problem:
         """The number of the quantities' elements."""
         return sum(map(math.prod, self.shapes.values()))
 
+    @property
+    def inner_names(self) -> list[str]:
+        """Of the parameters with free elements in the inner problem: random effects, and those in reml and profile."""
+        return [name for name, block in self.blocks.items() if block.random and block.input_count]
+
     def marginal(self) -> _core.Objective:
         """A new objective in the fixed effects, with a warm start of its own."""
         if self.random.size:

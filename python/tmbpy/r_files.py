@@ -4,7 +4,6 @@ The rdata package parses the file. Its own converter is not used: it gives up on
 and knows nothing of the Matrix package.
 """
 
-import os
 import re
 import warnings
 from pathlib import Path
@@ -16,9 +15,8 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from tmbpy.errors import InputError
+from tmbpy.resources import FilePath
 from tmbpy.values import NA_FROM_R, Unreadable
-
-FilePath = str | os.PathLike[str]
 
 # The Matrix package's class names spell out the element, the structure and the storage.
 _MATRIX_CLASS = re.compile(r"([dln])(?:([gst])([CRT])|(di|ge|sy|po|tr|sp|pp|tp))Matrix")

@@ -4,7 +4,6 @@ import argparse
 import json
 import math
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,6 +17,7 @@ from tmbpy.comparison import Comparison
 from tmbpy.csv_files import write_csv
 from tmbpy.errors import TemplateError, listed
 from tmbpy.fitting.fit import Fit
+from tmbpy.resources import VERSION
 from tmbpy.sampling.posterior import Posterior
 from tmbpy.tables import headline_rows
 
@@ -30,7 +30,7 @@ def write(folder: Path, result: Result, data: Mapping[str, Any], options: argpar
     """Returns the reasons not to trust the result."""
     facts = _write(folder, result, options.plots)
     _write_levels(folder, data)
-    run = {"model": options.model, "version": version("tmbpy")} | ({"seed": options.seed} if "seed" in options else {})
+    run = {"model": options.model, "version": VERSION} | ({"seed": options.seed} if "seed" in options else {})
     _write_json(folder / VERDICT, {"ok": not facts["trouble"]} | facts | run)
     return list(facts["trouble"])
 

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tmbpy import priors as distributions
 from tmbpy.arrays import named_array, named_values, to_categorical, to_labels
 from tmbpy.data_files import EXTENSIONS, entries_of, has_names, read_file
 from tmbpy.errors import InputError, listed, suggestion
 from tmbpy.inputs import Inputs, name_list
 from tmbpy.model import Model
+from tmbpy.priors import BY_NAME as PRIORS
 from tmbpy.priors import Prior
 from tmbpy.problem import Problem
 
@@ -131,21 +131,16 @@ def read(options: argparse.Namespace) -> Given:
 
 
 def priors(texts: Iterable[str]) -> dict[str, Prior]:
-    known = {
-        name: kind
-        for name, kind in vars(distributions).items()
-        if isinstance(kind, type) and issubclass(kind, Prior) and kind is not Prior and not name.startswith("_")
-    }
     found = {}
     for text in texts:
         if not (match := re.fullmatch(r"(\w+)=(\w+)\((.*)\)", "".join(text.split()))):
             raise InputError(f"--prior takes such as 'log_sd=HalfCauchy(10, on=exp)', but has {text!r}")
         name, kind, inside = match.groups()
-        if kind not in known:
-            raise InputError(f"--prior knows no distribution {kind!r}{suggestion(kind, known)}")
+        if kind not in PRIORS:
+            raise InputError(f"--prior knows no distribution {kind!r}{suggestion(kind, PRIORS)}")
         parts = [part.rpartition("=") for part in inside.split(",") if part]
         try:
-            found[name] = known[kind](
+            found[name] = PRIORS[kind](
                 *(float(value) for key, _, value in parts if not key),
                 **{key: value.strip("'\"") if key == "on" else float(value) for key, _, value in parts if key},  # type: ignore[arg-type]
             )

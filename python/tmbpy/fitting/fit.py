@@ -33,7 +33,7 @@ from tmbpy.fitting.saved import write_fit
 from tmbpy.fitting.solution import Solution, solve
 from tmbpy.inputs import Bounds, Inputs, Named, name_list
 from tmbpy.model import ModelLike
-from tmbpy.saving.archive import FilePath
+from tmbpy.resources import FilePath
 from tmbpy.seeds import template_seed
 from tmbpy.tables import brief, brief_html, element_positions, elements, quantity_table
 
@@ -151,7 +151,7 @@ class Fit:
     def likelihood_ratio(self, other: "Fit", *, boundary: bool = False) -> LikelihoodRatio:
         """Tests the smaller of two nested models of the same data; with `boundary`, one that has a variance at zero."""
         smaller, larger = sorted([self, other], key=lambda each: each.df)
-        if smaller._likelihood_kind() != larger._likelihood_kind():
+        if smaller._reml_count() != larger._reml_count():
             raise InputError(
                 "REML likelihoods can be compared only with each other, and with the same fixed effects in `reml`"
             )
@@ -247,7 +247,7 @@ class Fit:
         estimate, reach = self._columns["estimate"], uncertainty.normal_quantile(level) * self._columns["std_error"]
         return {"lower": estimate - reach, "upper": estimate + reach}
 
-    def _likelihood_kind(self) -> int:
+    def _reml_count(self) -> int:
         return sum(self._problem.blocks[name].input_count for name in self._solution.method.reml)
 
     def _heading(self) -> list[str]:

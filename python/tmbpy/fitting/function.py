@@ -15,6 +15,11 @@ class Point(NamedTuple):
     gradient: Array
 
 
+def same_value(first: float, again: float) -> bool:
+    """Whether two values of an objective at one point differ by no more than an inner search explains."""
+    return math.isclose(first, again, rel_tol=1e-9, abs_tol=1e-4)
+
+
 class Differentiable(Protocol):
     size: int
 

@@ -56,6 +56,6 @@ class Method:
     def title(self, problem: Problem) -> str:
         if self.reml:
             return "REML"
-        if all(name in self.profile for name, block in problem.blocks.items() if block.random and block.input_count):
+        if self.profile.issuperset(problem.inner_names):
             return "Maximum likelihood"
         return "Laplace" if self.quadrature == 1 else f"Quadrature ({self.quadrature} nodes)"

@@ -10,8 +10,9 @@ from tmbpy.fitting.optimiser import Optimum
 from tmbpy.fitting.recording import Recording
 from tmbpy.fitting.solution import Solution
 from tmbpy.problem import Problem
+from tmbpy.resources import FilePath
 from tmbpy.saving import archive
-from tmbpy.saving.archive import FilePath, Part
+from tmbpy.saving.archive import Part
 from tmbpy.saving.problems import describe_problem, read_problem
 from tmbpy.saving.values import describe_value, read_sparse, read_value
 

@@ -1,6 +1,5 @@
 """An optimum with the native objects that found it: what every later computation starts from."""
 
-import math
 import threading
 import warnings
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.errors import ConvergenceWarning, InputError, LoadError, StartError, TooLargeError
 from tmbpy.fitting.curvature import Curvature
-from tmbpy.fitting.function import Function
+from tmbpy.fitting.function import Function, same_value
 from tmbpy.fitting.method import Method
 from tmbpy.fitting.optimiser import Optimum, minimise
 from tmbpy.fitting.recording import Recording
@@ -47,7 +46,7 @@ class Solution:
         objective, saved = self.recording.marginal(), self.optimum.point.value
         objective.restart(self.point)
         value = objective.value(self.par)
-        if not (self.diagnosis or math.isclose(value, saved, rel_tol=1e-9, abs_tol=1e-4)):
+        if not (self.diagnosis or same_value(saved, value)):
             raise LoadError(f"the fit was saved with an nll of {saved}, but its template now gives {value} there")
         return objective
 

@@ -1,6 +1,5 @@
 """Says, in the user's names, why an optimum cannot be trusted."""
 
-import math
 from itertools import compress
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from tmbpy import _core
 from tmbpy.errors import listed
+from tmbpy.fitting.function import same_value
 from tmbpy.fitting.optimiser import Optimum
 from tmbpy.problem import Problem
 
@@ -39,6 +39,6 @@ def faults(optimum: Optimum, problem: Problem, value_again: float) -> list[str]:
             )
     if curvature.null.size:
         found.append(f"the Hessian is singular: {names(curvature.involved(curvature.null))} cannot be told apart")
-    if not math.isclose(value_again, optimum.point.value, rel_tol=1e-9, abs_tol=1e-4):
+    if not same_value(optimum.point.value, value_again):
         found.append("the random effects have several modes here, and the value depends on which is found")
     return found

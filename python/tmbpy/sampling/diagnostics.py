@@ -1,4 +1,4 @@
-"""Rank-normalised R-hat and effective sample sizes (Vehtari et al., 2021), and Pareto's k (Vehtari et al., 2024).
+"""Rank-normalised R-hat and effective sample sizes (Vehtari et al., 2021).
 
 Draws have the shape (quantity, chain, draw). A quantity that is constant gets NaN.
 """

@@ -15,10 +15,10 @@ from tmbpy.arrays import Array
 from tmbpy.errors import InputError, TemplateError, suggestion
 from tmbpy.extras import require
 from tmbpy.inputs import name_list
+from tmbpy.resources import FilePath
 from tmbpy.sampling import diagnostics, trouble
 from tmbpy.sampling.saved import write_posterior
 from tmbpy.sampling.trace import Run
-from tmbpy.saving.archive import FilePath
 from tmbpy.seeds import template_seed
 from tmbpy.tables import brief, element_positions, quantity_table
 

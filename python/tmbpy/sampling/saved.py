@@ -5,13 +5,13 @@ from typing import Any, cast
 
 from tmbpy import priors
 from tmbpy.errors import InputError
+from tmbpy.resources import FilePath
 from tmbpy.sampling.settings import Engine, Metric, Settings
 from tmbpy.sampling.trace import STATISTICS, Run
 from tmbpy.saving import archive
-from tmbpy.saving.archive import FilePath, Part
+from tmbpy.saving.archive import Part
 from tmbpy.saving.problems import describe_problem, read_problem
 
-_PRIORS = {name: getattr(priors, name) for name in priors.__all__ if name != "Prior"}
 _SETTINGS = ("laplace", "chains", "draws", "warmup", "thin", "target_accept", "max_depth", "metric", "engine")
 
 
@@ -43,17 +43,17 @@ def read_posterior(document: Part) -> tuple[Run, list[str] | None]:
 
 
 def _describe_prior(name: str, prior: priors.Prior) -> dict[str, Any]:
-    if type(prior) not in _PRIORS.values():
+    if type(prior) not in priors.BY_NAME.values():
         raise InputError(f"priors[{name!r}] is a class of your own, which a saved file cannot hold; use pickle")
     numbers = {key: float(value) for key, value in asdict(prior).items() if key != "on"}
     return {"distribution": type(prior).__name__, "on": prior.on, **numbers}
 
 
 def _read_prior(part: Part) -> priors.Prior:
-    part["distribution"].require(part["distribution"].text() in _PRIORS, "one of tmbpy.priors")
-    kind = _PRIORS[part["distribution"].text()]
+    part["distribution"].require(part["distribution"].text() in priors.BY_NAME, "one of tmbpy.priors")
+    kind = priors.BY_NAME[part["distribution"].text()]
     numbers = {field.name: part[field.name].number() for field in fields(kind) if field.name != "on"}
-    return cast(priors.Prior, kind(on=part["on"].text(), **numbers))
+    return kind(on=part["on"].text(), **numbers)
 
 
 def _read_settings(part: Part) -> Settings:

@@ -2,10 +2,9 @@
 
 import os
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal, TypeAlias, get_args
 
-from tmbpy.errors import InputError
+from tmbpy.errors import InputError, whole_number
 from tmbpy.progress import is_watched
 
 Engine: TypeAlias = Literal["native", "stan"]
@@ -31,11 +30,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, least in {"chains": 1, "draws": 1, "thin": 1, "warmup": 0, "max_depth": 1, "cores": 1}.items():
-            value = getattr(self, name)
-            if not (
-                (isinstance(value, Integral) and int(value) >= least) or (value is None and name in ("warmup", "cores"))
-            ):
-                raise InputError(f"{name} must be a whole number of at least {least}, but is {value!r}")
+            if getattr(self, name) is not None or name not in ("warmup", "cores"):
+                whole_number(name, getattr(self, name), least)
         if (self.warmup or 0) + self.draws * self.thin > _MOST_ITERATIONS or self.max_depth > 30:
             raise InputError(f"a chain can have at most {_MOST_ITERATIONS} iterations, and a max_depth of 30")
         if not 0 < self.target_accept < 1:

@@ -8,6 +8,7 @@ import numpy as np
 from tmbpy import _core
 from tmbpy.arrays import Array
 from tmbpy.errors import TmbpyError
+from tmbpy.fitting.function import same_value
 from tmbpy.problem import Problem
 from tmbpy.sampling.settings import Settings
 from tmbpy.sampling.target import Target
@@ -83,6 +84,6 @@ class Trace:
         """Guards against a sampler that was drawing from something other than the model."""
         for point, claimed in self._spot_checks.values():
             actual = -self._target.objective.value(point)
-            if not abs(claimed - actual) <= 1e-4 + 1e-9 * abs(actual):
+            if not same_value(claimed, actual):
                 cause = "; the random effects may have several modes, so try laplace=False" * self._target.marginalises
                 raise TmbpyError(f"the sampler had a log density of {claimed} where the model has {actual}{cause}")

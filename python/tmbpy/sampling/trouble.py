@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tmbpy.errors import listed
+from tmbpy.pareto import LARGEST_K
 from tmbpy.sampling.settings import Settings
 
 
@@ -54,7 +55,7 @@ def of_mixing(table: pd.DataFrame, chains: int) -> list[str]:
 
 
 def of_weights(pareto_k: float | None) -> list[str]:
-    if pareto_k is None or not pareto_k > 0.7:
+    if pareto_k is None or not pareto_k > LARGEST_K:
         return []
     return [
         f"the random effects are far from Gaussian (Pareto k {pareto_k:.2f}), so the Laplace approximation is in "

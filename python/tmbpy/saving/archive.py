@@ -11,15 +11,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tmbpy import resources
 from tmbpy.errors import InputError, LoadError
-
-FilePath: TypeAlias = str | os.PathLike[str]
+from tmbpy.resources import FilePath
 
 VERSION = 1
 _DOCUMENT = "tmbpy.json"

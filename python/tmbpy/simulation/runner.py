@@ -3,19 +3,18 @@
 import inspect
 import itertools
 import json
-import os
 import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, as_completed
 from contextlib import closing, nullcontext
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from tmbpy.errors import InputError, TmbpyError
+from tmbpy.errors import InputError, TmbpyError, whole_number
 from tmbpy.progress import is_watched
+from tmbpy.resources import FilePath
 from tmbpy.simulation.fingerprint import fingerprint
 from tmbpy.simulation.replicate import RESERVED, Outcome, Replicate, Task, setting_key
 from tmbpy.simulation.store import opened
@@ -33,7 +32,7 @@ def run(
     replicates: int,
     *,
     seed: int = 0,
-    store: str | os.PathLike[str] | None = None,
+    store: FilePath | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: bool | str | None = None,
@@ -74,10 +73,10 @@ def run(
 
 
 def _check_options(replicates: int, seed: int, workers: int | None, executor: Executor | None) -> None:
-    counts = {"replicates": (replicates, 1), "seed": (seed, 0), "workers": (1 if workers is None else workers, 1)}
-    for name, (value, least) in counts.items():
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number of at least {least}, but is {value!r}")
+    whole_number("replicates", replicates, 1)
+    whole_number("seed", seed, 0)
+    if workers is not None:
+        whole_number("workers", workers, 1)
     if executor is not None and not isinstance(executor, Executor):
         raise InputError(
             f"executor must be a concurrent.futures.Executor, but is a {type(executor).__name__}; "

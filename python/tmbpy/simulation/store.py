@@ -1,13 +1,13 @@
 """A study's finished replicates, in an SQLite file. Each is one transaction, so a kill leaves the file whole."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tmbpy.errors import InputError, listed
+from tmbpy.resources import FilePath
 from tmbpy.simulation.replicate import Outcome
 
 _TABLES = {
@@ -59,7 +59,7 @@ def _change(name: str, old: str | None, new: str | None) -> str:
 
 
 @contextmanager
-def opened(path: str | os.PathLike[str] | None) -> Iterator[Store]:
+def opened(path: FilePath | None) -> Iterator[Store]:
     """Without a path, the store is in memory."""
     file = None if path is None else Path(path).expanduser().absolute()
     if file:

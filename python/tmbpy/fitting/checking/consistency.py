@@ -84,7 +84,7 @@ def check_consistency(solution: Solution, source: int | Iterable[Mapping[str, An
         problem, point = recording.problem, recording.start.copy()
         if not (labels := problem.fixed_labels):
             raise InputError("the model has no free fixed effects, and so no score")
-        random = [name for name, block in problem.blocks.items() if block.random and block.input_count]
+        random = problem.inner_names
         for name in simulation.effects.keys() & random:
             problem.fill(point, name, named_array(name, simulation.effects[name]))
         if random and simulation.effects.keys() >= set(random):

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from tmbpy import _core
@@ -11,10 +12,9 @@ from tmbpy.arrays import Array
 from tmbpy.errors import TmbpyError, whole_number
 from tmbpy.fitting.inference.covariance import InnerHessian
 from tmbpy.fitting.solution import Solution
-from tmbpy.pareto import pareto_k
+from tmbpy.pareto import LARGEST_K, pareto_k
 from tmbpy.problem import Problem
 
-_LARGEST_K = 0.7
 _LARGEST_ERROR = 0.5  # one unit of AIC
 _REPLICATES, _WATCHED, _VALUES_AT_ONCE = 4, 16, 2**19
 _SMALL_BLOCK = 3
@@ -31,12 +31,12 @@ class LaplaceCheck:
 
     @property
     def ok(self) -> bool:
-        return bool(self.pareto_k <= _LARGEST_K and abs(self.log_error) <= _LARGEST_ERROR)
+        return bool(self.pareto_k <= LARGEST_K and abs(self.log_error) <= _LARGEST_ERROR)
 
     def __repr__(self) -> str:
         if self.ok:
             verdict = "ok"
-        elif self.pareto_k <= _LARGEST_K:
+        elif self.pareto_k <= LARGEST_K:
             verdict = f"NOT OK, {self.finding()}"
         else:
             verdict = "NOT CONFIRMED, the weights are too uneven to estimate the error; use `tmbpy.compare`"
@@ -47,7 +47,7 @@ class LaplaceCheck:
 
     def finding(self) -> str:
         remedy = "fit with `quadrature=15`" if self.largest_block <= _SMALL_BLOCK else "use `sample` without `laplace`"
-        if not self.pareto_k <= _LARGEST_K:
+        if not self.pareto_k <= LARGEST_K:
             return f"the random effects are far from Gaussian (Pareto k {self.pareto_k:.2f}); {remedy}"
         place = f", most of all in {self.worst}" if self.blocks > 1 else ""
         return f"the log likelihood is off by {abs(self.log_error):.3g}{place}; {remedy}"
@@ -58,9 +58,7 @@ def check_laplace(solution: Solution, draws: int, seed: int | None) -> LaplaceCh
     problem, point = solution.with_profiled_outside()
     if not problem.random.size:
         return LaplaceCheck(0.0, 0.0, 0.0, 0, 0, "")
-    laplace = solution.laplace() if problem is solution.problem else None
-    if not laplace:
-        laplace = _core.Laplace(problem.native)
+    laplace = (problem is solution.problem and solution.laplace()) or _core.Laplace(problem.native)
     return _Sampler(problem, laplace, point, np.random.default_rng(seed)).check(draws // _REPLICATES)
 
 
@@ -81,7 +79,7 @@ def caveat(solution: Solution) -> str:
         check = check_laplace(solution, 400, 0)
     except TmbpyError:  # the template's own checks may refuse a point that the fit never needed
         return ""
-    error = abs(check.log_error) if check.pareto_k <= _LARGEST_K else expansion
+    error = abs(check.log_error) if check.pareto_k <= LARGEST_K else expansion
     return "" if error < tolerated else check.finding()
 
 
@@ -119,7 +117,7 @@ class _Sampler:
             worst=self._problem.input_names(effects),
         )
 
-    def _replicate(self, draws: int, watched: "np.typing.NDArray[np.intp]") -> tuple[Array, Array, Array, Array]:
+    def _replicate(self, draws: int, watched: NDArray[np.intp]) -> tuple[Array, Array, Array, Array]:
         """By block: the log sums of the weights and of the Gaussian's, and the largest weight's log share; and the
         watched blocks' log weights. The draws are a shifted lattice, so each coordinate is stratified."""
         size = len(self._owners)
