@@ -86,7 +86,7 @@ const Test solves("a triangular solve undoes the product, and reads only its tri
   });
 });
 
-const Test factors("the dense Cholesky factor and inverse are right, or refused", [] {
+const Test factors("the dense factor and inverse are right, or refused", [] {
   for_cases(60, [](Draws& draws) {
     const Index size = draws.size();
     Matrix root = above_diagonal_from(Matrix::Zero(size, size), draws.matrix(size, size) / std::sqrt(size));
@@ -94,15 +94,19 @@ const Test factors("the dense Cholesky factor and inverse are right, or refused"
     const Matrix unread = Matrix::Constant(size, size, NAN);
     Matrix a = root * root.transpose();
     const Operand factor(above_diagonal_from(unread, a), false), inverse(above_diagonal_from(unread, a), false);
-    expect(blas::cholesky(factor.view), "a positive definite matrix was refused");
-    factor.expect_equal(above_diagonal_from(unread, root), "factor");
+    Vector pivots = Vector::Zero(size);
+    expect(blas::ldl(factor.view, pivots.data()) == size, "a positive definite matrix was refused");
+    Matrix scaled = root * root.diagonal().cwiseInverse().asDiagonal();
+    scaled.diagonal() = root.diagonal().cwiseAbs2();
+    factor.expect_equal(above_diagonal_from(unread, scaled), "factor");
     expect_near(blas::invert_positive_definite(inverse.view), 2 * root.diagonal().array().log().sum(), 1e-10,
                 "log det");
     if (size == 0) return;
     inverse.expect_equal(a.inverse(), "inverse");
     const Index spoilt = draws.rng() % size;
     a(spoilt, spoilt) -= 1.01 * std::pow(root(spoilt, spoilt), 2);
-    expect(!blas::cholesky(Matrix(a)) && std::isnan(blas::invert_positive_definite(a)), "indefinite, but accepted");
+    expect(blas::ldl(Matrix(a), pivots.setZero().data()) == spoilt, "the wrong pivot failed");
+    expect(std::isnan(blas::invert_positive_definite(a)), "indefinite, but accepted");
   });
 });
 

@@ -1,4 +1,8 @@
 // Kernels in machine code, held to the tile loops bit for bit.
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include <numeric>
 #include <random>
 
@@ -75,5 +79,30 @@ const Test kernels("machine code equals the tile loops", [] {
     }
   }
 });
+
+#ifdef __x86_64__
+// False too if the processor does not tell.
+bool upper_halves_are_clear() {
+  unsigned a, b, c, d;
+  if (!__get_cpuid_count(0xD, 1, &a, &b, &c, &d) || !(a & 4)) return false;
+  asm volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(1));
+  return !(a & 4);
+}
+
+const Test clears("machine code leaves the registers' upper halves clear, as its callers assume", [] {
+  for (const InstructionSet& set : instruction_sets()) {
+    if (set.machine_width == 0) continue;
+    const TileInstruction twice[] = {{TileInstruction::Form::plain, Op::add, 0, 1, 0, 0, 0, 0}};
+    const auto fused = machine::fuse({twice, {}, 0, 2}, set.machine_width);
+    double input[8] = {1, 2, 3, 4, 5, 6, 7, 8}, scratch[8];
+    const double* operands[2] = {input};
+    asm volatile("vzeroupper");
+    if (!upper_halves_are_clear()) return;
+    fused->computing[0].loop(operands, scratch, sizeof input, 8);
+    const bool clear = upper_halves_are_clear();
+    expect(clear, set.name + " leaves them in use");
+  }
+});
+#endif
 
 }  // namespace

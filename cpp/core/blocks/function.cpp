@@ -1,5 +1,4 @@
 // Calls of special functions, and of a template's own atomic functions.
-#include <algorithm>
 #include <bit>
 
 #include "core/blocks/blocks.hpp"

@@ -218,16 +218,6 @@ void complete_inverse(Out a, Index columns) {
   mirror_lower(corner);
 }
 
-bool cholesky(Out a) {
-  Vector pivots = Vector::Zero(a.rows);
-  if (ldl(a, pivots.data()) < a.rows) return false;
-  for (Index j = 0; j < a.rows; j++) {
-    a(j, j) = 1;
-    Vector::Map(&a(j, j), a.rows - j) *= std::sqrt(pivots[j]);
-  }
-  return true;
-}
-
 double invert_positive_definite(Out a) {
   Vector pivots = Vector::Zero(a.rows);
   if (ldl(a, pivots.data()) < a.rows) return NAN;

@@ -47,8 +47,6 @@ void solve_triangular(In t, Triangle triangle, Out x, Diagonal diagonal = Diagon
 
 // The factorisations work in place, on matrices with contiguous columns.
 
-// a = L L', in the lower triangle alone. False if a is not positive definite.
-bool cholesky(Out a);
 // From the lower triangle to the whole inverse. Returns log det(a), or NaN if a is not positive definite.
 double invert_positive_definite(Out a);
 

@@ -24,8 +24,8 @@ struct Link {
 // In the graph's order. Empty if there are too many, as in a long recursion.
 std::vector<Link> find_links(Graph& graph, const std::vector<int>& random, const std::vector<NodeId>& roots) {
   const std::vector<int> uses = graph.count_uses(roots);
-  std::vector<char> is_random(graph.input_count()), linked(graph.size());
-  for (const int input : random) is_random[input] = 1;
+  const std::vector<char> is_random = input_flags(graph, random);
+  std::vector<char> linked(graph.size());
   std::vector<int> reach(graph.size());  // how many random effects are below, some perhaps counted twice
   const auto varies = [&](NodeId id) { return reach[id] > 0; };
   std::vector<Link> links;

@@ -4,7 +4,6 @@
 
 #include "core/graph/interpreter.hpp"
 #include "core/graph/spelling.hpp"
-#include "core/objective/dependence.hpp"
 #include "core/record/conform.hpp"
 
 namespace tmbpy {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/objective/dependence.hpp"
 #include "core/objective/separation.hpp"
 #include "core/program/derive.hpp"
 
@@ -27,10 +28,8 @@ Blocks::Sweeps::Sweeps(std::shared_ptr<const Tape> recorded, const std::vector<i
   std::vector<NodeId> outputs = add_block_sums(extended, random, blocks);
   count = static_cast<int>(outputs.size());
   outputs.push_back(extended.broken_guards);
-  std::vector<char> varies(extended.graph.input_count());
-  for (const int input : random) varies[input] = 1;
 
-  const Cut parts = cut(extended.graph, outputs, varies);
+  const Cut parts = cut(extended.graph, outputs, input_flags(extended.graph, random));
   first_output = parts.output(0);
   adjoint_shift = parts.slot_count();
   Slot slot_count = 2 * adjoint_shift;
@@ -49,7 +48,7 @@ Blocks::Sweeps::Sweeps(std::shared_ptr<const Tape> recorded, const std::vector<i
 Blocks::Blocks(std::shared_ptr<const Problem> problem, bool with_gradient)
     : random_(problem->layout().inputs(true)),
       of_effects_(lasting_blocks(*problem->first_tape(), random_)),
-      branches_(problem, [random = random_, blocks = of_effects_, with_gradient](const Problem&, auto tape) {
+      branches_(problem, [random = random_, blocks = of_effects_, with_gradient](auto tape) {
         return Sweeps(std::move(tape), random, blocks, with_gradient);
       }) {}
 

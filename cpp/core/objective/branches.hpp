@@ -16,14 +16,14 @@ namespace tmbpy {
 template <class Sweeps>
 class Branches {
  public:
-  using Build = std::function<Sweeps(const Problem&, std::shared_ptr<const Tape>)>;
+  using Build = std::function<Sweeps(std::shared_ptr<const Tape>)>;
 
   Branches(std::shared_ptr<const Problem> problem, Build build)
       : problem_(std::move(problem)), build_(std::move(build)) {
-    known_.push_back(build_(*problem_, problem_->first_tape()));
+    known_.push_back(build_(problem_->first_tape()));
   }
   explicit Branches(std::shared_ptr<const Problem> problem)
-      : Branches(std::move(problem), [](const Problem& own, auto tape) { return Sweeps(own, std::move(tape)); }) {}
+      : Branches(std::move(problem), [](auto tape) { return Sweeps(std::move(tape)); }) {}
 
   Sweeps& current() { return known_.front(); }
   const Sweeps& current() const { return known_.front(); }
@@ -47,7 +47,7 @@ class Branches {
     }
     charge(point);
     if (known_.size() == most_kept) known_.pop_back();
-    run(known_.emplace_front(build_(*problem_, tape)));
+    run(known_.emplace_front(build_(tape)));
     return current();
   }
 

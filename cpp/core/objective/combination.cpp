@@ -22,8 +22,8 @@ std::shared_ptr<const Tape> with_sum_as_objective(const Tape& recorded, const st
 
 Combination::Combination(std::shared_ptr<const Problem> problem, const std::vector<int>& elements,
                          const std::vector<double>& weights)
-    : branches_(problem, [=](const Problem& own, std::shared_ptr<const Tape> tape) {
-        return JointSweeps(own, with_sum_as_objective(*tape, elements, weights));
+    : branches_(problem, [=](std::shared_ptr<const Tape> tape) {
+        return JointSweeps(with_sum_as_objective(*tape, elements, weights));
       }) {
   const Tape& tape = branches_.current().tape();
   const std::vector<char> needed = inputs_needed(tape.graph, {tape.objective});

@@ -2,6 +2,12 @@
 
 namespace tmbpy {
 
+std::vector<char> input_flags(const Graph& graph, const std::vector<int>& listed) {
+  std::vector<char> flags(graph.input_count());
+  for (const int input : listed) flags[input] = 1;
+  return flags;
+}
+
 std::vector<char> inputs_needed(const Graph& graph, const std::vector<NodeId>& roots) {
   const std::vector<int> uses = graph.count_uses(roots);
   std::vector<char> needed(graph.input_count());

@@ -19,7 +19,8 @@ bool is_linear(const Node& node, Varies varies) {
   }
 }
 
-// By input.
+// By input: whether it is listed, and whether the roots need it.
+std::vector<char> input_flags(const Graph& graph, const std::vector<int>& listed);
 std::vector<char> inputs_needed(const Graph& graph, const std::vector<NodeId>& roots);
 
 // Those that neither the objective nor a comparison reads.

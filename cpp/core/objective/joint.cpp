@@ -25,7 +25,7 @@ JointSweeps::Programs::Programs(const Tape& tape, VaryingCalls calls)
       slot_count(derivatives.slot_count),
       gradient(derivatives.program, slot_count) {}
 
-JointSweeps::JointSweeps(const Problem&, std::shared_ptr<const Tape> tape)
+JointSweeps::JointSweeps(std::shared_ptr<const Tape> tape)
     : tape_(std::move(tape)),
       programs_(std::make_shared<Programs>(*tape_, VaryingCalls::keep)),
       size_(tape_->graph.input_count()) {

@@ -12,7 +12,7 @@ namespace tmbpy {
 
 class JointSweeps {
  public:
-  JointSweeps(const Problem& problem, std::shared_ptr<const Tape> tape);
+  explicit JointSweeps(std::shared_ptr<const Tape> tape);
 
   void run(const Point& x);
   double value() const { return memory_[size_]; }

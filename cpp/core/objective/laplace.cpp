@@ -7,7 +7,7 @@ namespace tmbpy {
 
 Laplace::Laplace(std::shared_ptr<const Problem> problem, const Roles& roles)
     : Objective(problem),
-      branches_(problem, [roles](const Problem&, auto tape) { return LaplaceSweeps(roles, std::move(tape)); }),
+      branches_(problem, [roles](auto tape) { return LaplaceSweeps(roles, std::move(tape)); }),
       fixed_(roles.fixed),
       random_(roles.random),
       point_(Vector::Map(problem->start().data(), std::ssize(problem->start()))) {}

@@ -38,7 +38,7 @@ class Laplace : public Objective {
   std::optional<ConditionalGaussian> conditional(const Point& x);
   // At the latest point, which must be finite: see LaplaceSweeps::pull_back.
   Vector pull_back(const Vector& in_mode, std::vector<double> in_factor) {
-    return branches_.current().pull_back(0, in_mode, std::move(in_factor));
+    return branches_.current().pull_back(in_mode, std::move(in_factor));
   }
   // The inner search starts from the mode at the lowest value so far, which suits an optimiser. Where there are several
   // modes, that makes a value depend on earlier ones. After this it always starts from the mode found at this complete

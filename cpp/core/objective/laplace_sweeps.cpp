@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/objective/dependence.hpp"
 #include "core/objective/hessian_layout.hpp"
 #include "core/objective/jacobian.hpp"
 
@@ -33,8 +34,7 @@ Roles Roles::of(const Problem& problem) {
 // mode's.
 struct LaplaceSweeps::Programs : Roles, HessianLayout {
   Programs(Roles roles, const Tape& tape) : Roles(std::move(roles)) {
-    std::vector<char> is_random(tape.graph.input_count());
-    for (const int input : random) is_random[input] = 1;
+    const std::vector<char> is_random = input_flags(tape.graph, random);
     for (int input = 0; input < tape.graph.input_count(); input++)
       if (!is_random[input]) given.push_back(input);
     const Cut parts = cut(tape.graph, {tape.objective, tape.broken_guards}, is_random);
@@ -171,11 +171,11 @@ Vector LaplaceSweeps::marginal_gradient() {
   return pull_back_hessian(1, {}, in_hessian_);
 }
 
-Vector LaplaceSweeps::pull_back(double in_value, const Vector& in_mode, std::vector<double> in_factor) {
+Vector LaplaceSweeps::pull_back(const Vector& in_mode, std::vector<double> in_factor) {
   factor_.pull_back(in_factor);
   in_hessian_.resize(hessian_.size());
   for (std::size_t k = 0; k < hessian_.size(); k++) in_hessian_[k] = in_factor[programs_->pattern->entry_positions[k]];
-  return pull_back_hessian(in_value, in_mode, in_hessian_);
+  return pull_back_hessian(0, in_mode, in_hessian_);
 }
 
 // The first sweep differentiates at a constant u. The second adds the mode's movement, du = -H^-1 dg.

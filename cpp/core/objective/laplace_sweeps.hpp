@@ -50,10 +50,10 @@ class LaplaceSweeps {
   // These need the mode as the latest point, and its H factorised.
   double marginal();
   Vector marginal_gradient();  // after marginal()
-  // The gradient in the fixed effects of a function of f, of the mode and of the factor's values, from its gradients in
-  // those three. `in_mode` may be empty for zero.
-  Vector pull_back(double in_value, const Vector& in_mode, std::vector<double> in_factor);
-  // The same for a function of H's entries.
+  // The gradient in the fixed effects of a function of the mode and of the factor's values, from its gradients in
+  // those.
+  Vector pull_back(const Vector& in_mode, std::vector<double> in_factor);
+  // The same for a function of f, the mode and H's entries. `in_mode` may be empty for zero.
   Vector pull_back_hessian(double in_value, const Vector& in_mode, std::span<const double> in_hessian);
   Matrix mixed_hessian() const;  // dg/dtheta
   Matrix mode_slopes() const;    // du/dtheta

@@ -83,7 +83,7 @@ Matrix conditional_covariance(const Problem& problem, const Point& point, const 
   return covariance.selfadjointView<Eigen::Upper>();
 }
 
-Quantities::Sweeps::Sweeps(const Problem&, std::shared_ptr<const Tape> recorded) : own_tape(std::move(recorded)) {
+Quantities::Sweeps::Sweeps(std::shared_ptr<const Tape> recorded) : own_tape(std::move(recorded)) {
   std::vector<NodeId> outputs = own_tape->quantity_nodes();
   size = static_cast<int>(outputs.size());
   outputs.push_back(own_tape->broken_guards);

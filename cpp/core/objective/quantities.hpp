@@ -29,7 +29,7 @@ class Quantities {
 
  private:
   struct Sweeps {
-    Sweeps(const Problem& problem, std::shared_ptr<const Tape> recorded);
+    explicit Sweeps(std::shared_ptr<const Tape> recorded);
 
     const Tape& tape() const { return *own_tape; }
     bool guards_hold() const { return memory[first_output + size] == 0; }

@@ -1,7 +1,6 @@
 #include "core/objective/separation.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/disjoint_sets.hpp"
 

@@ -1,10 +1,11 @@
 #include "core/objective/workload.hpp"
 
-#include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/graph/block_operator.hpp"
 #include "core/graph/spelling.hpp"
+#include "core/objective/dependence.hpp"
 #include "core/objective/hessian_layout.hpp"
 #include "core/record/conform.hpp"
 #include "core/run/executable.hpp"
@@ -105,7 +106,7 @@ Workload workload(const Problem& problem) {
   const std::vector<int> random = problem.layout().inputs(true);
   const bool integrates = !random.empty();
   const Cut parts = cut(tape.graph, {tape.objective},
-                        integrates ? problem.layout().random_flags() : std::vector<char>(tape.graph.input_count(), 1),
+                        integrates ? input_flags(tape.graph, random) : std::vector<char>(tape.graph.input_count(), 1),
                         integrates ? VaryingCalls::expand : VaryingCalls::keep);
   Workload result;
   result.operations = tape.graph.size();

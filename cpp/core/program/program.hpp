@@ -67,7 +67,6 @@ struct Program {
   void append(const Program& later);
 };
 
-// A set of slots.
 class SlotSet {
  public:
   explicit SlotSet(Slot slot_count) : members_(slot_count) {}
@@ -78,7 +77,6 @@ class SlotSet {
   void insert(const Column& column, const Step& step);
   bool meets(SlotRange range) const;
   void insert(SlotRange range) { std::fill_n(members_.begin() + range.first, range.size, 1); }
-  Slot universe() const { return static_cast<Slot>(members_.size()); }
 
  private:
   std::vector<char> members_;

@@ -18,8 +18,6 @@ std::string joined(const Shape& numbers) {
 
 }  // namespace
 
-std::string label(const std::string& argument, const std::string& name) { return argument + "['" + name + "']"; }
-
 std::string describe(const Shape& shape) {
   if (shape.empty()) return "is a scalar";
   return shape.size() == 1 ? "has length " + joined(shape) : "has shape (" + joined(shape) + ")";

@@ -7,8 +7,6 @@
 
 namespace tmbpy {
 
-// `label` is how the user would write the array, such as data['y'].
-std::string label(const std::string& argument, const std::string& name);
 std::string describe(const Shape& shape);
 std::string describe(double number);
 // The subscript of an element, as in "[2, 0]"; empty for a scalar.
@@ -30,11 +28,5 @@ Error missing_input(const std::string& message, const std::string& name, const B
 }
 
 inline std::string call(const abi::Request& request) { return std::string(request.macro) + "(" + request.name + ")"; }
-
-inline std::size_t element_count(const Shape& shape) {
-  std::size_t count = 1;
-  for (const auto extent : shape) count *= extent;
-  return count;
-}
 
 }  // namespace tmbpy

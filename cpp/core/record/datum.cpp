@@ -1,7 +1,5 @@
 #include "core/record/datum.hpp"
 
-#include "core/record/conform.hpp"
-
 namespace tmbpy {
 
 Datum copy_of(const abi::Object& object) {

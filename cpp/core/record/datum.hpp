@@ -14,6 +14,15 @@ namespace tmbpy {
 
 using Shape = std::vector<std::int64_t>;
 
+inline std::size_t element_count(const Shape& shape) {
+  std::size_t count = 1;
+  for (const auto extent : shape) count *= extent;
+  return count;
+}
+
+// How the user would write an entry, such as data['y'].
+inline std::string label(const std::string& argument, const std::string& name) { return argument + "['" + name + "']"; }
+
 struct Array {
   std::vector<double> values;  // column-major
   Shape shape;
@@ -48,7 +57,7 @@ class Objects {
   template <class T>
   abi::Object* add(const std::string& label, const ByName<T>& entries) {
     Node& list = add_list(label);
-    for (const auto& [name, entry] : entries) add_item(list, name.c_str(), add(label + "['" + name + "']", entry));
+    for (const auto& [name, entry] : entries) add_item(list, name.c_str(), add(tmbpy::label(label, name), entry));
     return &list.object;
   }
 

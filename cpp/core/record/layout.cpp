@@ -97,12 +97,6 @@ const ParameterBlock* Layout::find(const std::string& name) const {
   return block == blocks.end() ? nullptr : &*block;
 }
 
-std::vector<char> Layout::random_flags() const {
-  std::vector<char> flags;
-  for (const ParameterBlock& block : blocks) flags.insert(flags.end(), block.input_count, block.random);
-  return flags;
-}
-
 std::vector<int> Layout::inputs(bool random) const {
   std::vector<int> chosen;
   for (const ParameterBlock& block : blocks)

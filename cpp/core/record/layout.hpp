@@ -24,7 +24,6 @@ struct Layout {
 
   std::vector<int> inputs(bool random) const;
   std::vector<int> parameter_inputs() const;  // of both kinds
-  std::vector<char> random_flags() const;
   // Such as "u[3]", for the first element that has this input.
   std::string input_name(int input) const;
 

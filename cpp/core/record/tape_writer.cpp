@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/blocks/blocks.hpp"
-#include "core/record/conform.hpp"
 #include "core/record/fingerprint.hpp"
 
 namespace tmbpy {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/program/program.hpp"
-#include "core/run/machine/fusion.hpp"
+#include "core/run/fusion.hpp"
 
 namespace tmbpy {
 

@@ -1,4 +1,4 @@
-#include "core/run/machine/assembler.hpp"
+#include "core/run/assembler.hpp"
 
 #include <bit>
 
@@ -67,6 +67,7 @@ void Assembler::end_loop_and_return(int top) {
   emit({wide, 0x39, 0xD1});             // cmp rcx, rdx
   emit({0x0F, 0x8C});                   // jl
   emit_word(top - position() - 4);
+  emit({0xC5, 0xF8, 0x77});  // vzeroupper, or the SSE code that follows would wait on the upper halves
   emit({0xC3});
 }
 

@@ -1,4 +1,4 @@
-#include "core/run/machine/fusion.hpp"
+#include "core/run/fusion.hpp"
 
 #include <sys/mman.h>
 
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "core/run/machine/assembler.hpp"
+#include "core/run/assembler.hpp"
 
 namespace tmbpy::machine {
 namespace {
