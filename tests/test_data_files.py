@@ -80,6 +80,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(seen, text):
         ('x,k\n1.5,"1,234"\n2,"2,000"\n', r"data\['k'\] has '1,234' on line 2"),
         ("x;k\n1,5;0\n2.5;1\n", "on line 2 .* decimal mark is not that of the others"),
         ("x,k\n1,3 eggs\n2,5 eggs\n", r"data\['k'\] has '3 eggs' on line 2"),
+        ("x,k\n9007199254740992,0\n9007199254740993,1\n", "on line 2 .* too long to tell apart"),
         ("x,k\n1,3\n2,five\n", r"data\['k'\] has 'five' on line 3"),
         ("x,k\nlow,0\nhigh,1\n", r"needs measurements, but data\['x'\] is categorical or text"),
         (CLEAN.replace("east", "NA"), r"needs whole numbers, but data\['k'\]\[1\] is nan"),
@@ -97,6 +98,13 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
     (file := tmp_path / "data.csv").write_text("x;k\n1,234;0\n;\n5;1\n")
     table = tmbpy.read_csv(file, decimal=",", skip_empty_rows=True)
     assert table["x"].to_dict() == {2: 1.234, 4: 5}
+
+
+def test_long_tags_that_would_round_to_one_number_stay_apart(tmp_path):
+    (file := tmp_path / "data.csv").write_text(f"tag,far\n{10**18 + 1},{10**18}\n{10**18 + 2},{10**19}\n7,1\nNA,2\n")
+    table = tmbpy.read_csv(file)
+    assert table["tag"].astype("category").cat.codes.tolist() == [0, 1, 2, -1]
+    assert table["far"].tolist() == [1e18, 1e19, 1, 2]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tmbpy.arrays import is_label
+from tmbpy.arrays import Array, is_label
 from tmbpy.errors import InputError
 from tmbpy.resources import FilePath
 
@@ -100,6 +100,8 @@ def stray_cell(column: Any) -> str | None:
     reason = "which is not a number"
     if _PERHAPS_THOUSANDS.fullmatch(cell):
         reason = "whose mark could separate decimals or thousands; give the decimal mark, or remove the other"
+    elif cell.isdecimal():
+        reason = "among whole numbers that are too long to tell apart as numbers; if they are labels, make it a factor"
     elif _NUMBER.fullmatch(cell):
         reason = "whose decimal mark is not that of the others"
     return f" has {cell[:40]!r} on line {line} of {column.attrs['csv']}, {reason}"
@@ -199,8 +201,16 @@ def _values(cells: Texts, marks: set[str]) -> Any:
     written = [cell.replace(",", ".") for cell in cells[is_number]] if "," in marks else cells[is_number]
     numbers = np.zeros(len(cells))
     numbers[is_number] = written
+    if _merges_long_numbers(cells, numbers):
+        is_number[:] = False
     others = [_WORDS.get(cell.casefold(), cell) for cell in cells[~is_number]]
     values = numbers.astype(object if str in map(type, others) else float)
     values[~is_number] = np.array(others, object)
     is_whole = values.dtype == float and np.all((values == np.trunc(values)) & (abs(values) < 2**53))
     return values.astype(np.int64) if is_whole else values
+
+
+def _merges_long_numbers(cells: Texts, numbers: Array) -> bool:
+    """Tags of 16 digits or more can round to one double, which would join their groups."""
+    tags = {cell.lstrip("0") for cell in cells[numbers >= 2**53] if cell.isdecimal()}
+    return len(set(map(float, tags))) < len(tags)
