@@ -1,3 +1,4 @@
+import datetime
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 import scipy.stats
 
@@ -144,6 +146,27 @@ def test_a_store_notices_an_edit_to_the_script(here, tmp_path, old, new, message
     assert study(script).equals(study("# A comment.\n" + script))
     with pytest.raises(tmbpy.InputError, match=message):
         study(script.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        lambda first: pd.DataFrame({"y": [first, 5]}, index=[0, 0]),
+        lambda first: polars.DataFrame({"y": [first, 5]}),
+        lambda first: {"y": polars.Series([first, 5])},
+        lambda first: {"site": pd.Categorical([first, 5])},
+        lambda first: pd.array([first, None]),
+        lambda first: datetime.date(2020, 1, first),
+    ],
+    ids=["repeated index", "polars frame", "polars column", "factor", "nullable", "date"],
+)
+def test_a_store_notices_other_data_in_any_container(here, tmp_path, data):
+    def study(first):
+        return here(partial(lambda rng, data: {"x": 1}, data=data(first)), {}, 1, store=tmp_path / "study.sqlite")
+
+    assert study(1).equals(study(1))
+    with pytest.raises(tmbpy.InputError, match="different study: data"):
+        study(2)
 
 
 def test_a_file_that_is_not_a_store_is_left_alone(here, tmp_path):

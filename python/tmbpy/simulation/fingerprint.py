@@ -6,6 +6,8 @@ import hashlib
 import inspect
 import os
 from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from enum import Enum
 from numbers import Number
 from types import CodeType, FunctionType
 from typing import Any, cast
@@ -14,6 +16,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
+from tmbpy.arrays import is_frame, named_values, to_categorical
 from tmbpy.fitting.fit import Fit
 from tmbpy.model import Model
 from tmbpy.objective import Objective
@@ -66,10 +69,18 @@ def _describe(value: Any) -> str:
     """Text that is the same in every process, and readable where the value is small."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if value is None or isinstance(value, Number | str | bytes | range | os.PathLike):
+    if value is None or isinstance(value, Number | str | bytes | range | os.PathLike | Enum | date | timedelta):
         text = repr(value)
     elif isinstance(value, pd.DataFrame | pd.Series):
-        text = _describe(value.to_dict())
+        text = _describe(list(value.items()))
+    elif isinstance(value, type):  # which has its instances' attributes
+        text = value.__qualname__
+    elif is_frame(value):
+        text = _describe(named_values("data", value))
+    elif (factor := to_categorical(value)) is not None:
+        text = _describe([list(factor.categories), factor.codes])
+    elif len(getattr(value, "shape", ())) == 1 and not scipy.sparse.issparse(value):  # any other library's column
+        text = _describe(list(value))
     elif isinstance(value, Mapping):
         text = ", ".join(sorted(f"{_describe(name)}: {_describe(item)}" for name, item in value.items())).join("{}")
     elif isinstance(value, set | frozenset):
@@ -87,7 +98,7 @@ def _describe(value: Any) -> str:
         text = _describe([value._problem.inputs, value._recording.method, value.par])
     elif isinstance(value, Posterior):
         text = _describe([value._problem.inputs, value.sample_stats["lp"]])
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+    elif dataclasses.is_dataclass(value):
         text = type(value).__name__ + _describe({f.name: getattr(value, f.name) for f in dataclasses.fields(value)})
     else:
         text = getattr(value, "__qualname__", type(value).__qualname__)
