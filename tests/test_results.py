@@ -75,6 +75,20 @@ def test_reports_and_predictions_come_from_each_draw(posterior):
         posterior.reports("loglik")
 
 
+def test_a_report_that_is_no_array_does_not_spoil_the_others(template):
+    model = template("""
+        PARAMETER(a);
+        Eigen::SparseMatrix<Type> sparse(2, 2);
+        std::string text = "12";
+        REPORT(sparse); REPORT(text); REPORT(a);
+        return a * a;
+    """)
+    posterior = tmbpy.sample(model, {}, seed=1)
+    np.testing.assert_equal(posterior.simulate(seed=1), {"a": posterior.draws["a"]})
+    with pytest.raises(tmbpy.InputError, match=r"REPORT\(text\) is text"):
+        posterior.reports("text")
+
+
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 def test_arviz_gets_named_dimensions_statistics_and_the_log_likelihood(posterior):
     tree = posterior.to_arviz(dims={"u": ["site"], "log_lik": ["site"]}, coords={"site": list("abc")})

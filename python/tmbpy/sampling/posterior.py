@@ -21,6 +21,7 @@ from tmbpy.sampling.saved import write_posterior
 from tmbpy.sampling.trace import Run
 from tmbpy.seeds import template_seed
 from tmbpy.tables import brief, element_positions, quantity_table
+from tmbpy.values import as_numbers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -108,7 +109,7 @@ class Posterior:
         ]
 
     def reports(self, names: Iterable[str] | None = None) -> dict[str, Array]:
-        """The REPORTs at every draw, or only those named: (chain, draw, *shape)."""
+        """The REPORTs that are numbers or arrays at every draw, or only those named: (chain, draw, *shape)."""
         return self._run_template(names, None)
 
     def simulate(self, seed: int | None = None, names: Iterable[str] | None = None) -> dict[str, Array]:
@@ -121,10 +122,7 @@ class Posterior:
             seed = template_seed(seeds.spawn(1)[0]) if seeds else None
             report = self._problem.report(self._values[at][self._problem.input_elements], seed)
             if not any(at):
-                for name in report if names is None else name_list(names):
-                    if name not in report:
-                        raise InputError(f"the template does not REPORT {name!r}{suggestion(name, report)}")
-                    results[name] = np.empty(grid + np.shape(report[name]))
+                results = {name: np.empty(grid + np.shape(report[name])) for name in _arrays_among(report, names)}
             for name, values in results.items():
                 if name not in report or np.shape(report[name]) != values.shape[2:]:
                     raise InputError(f"REPORT({name}) changes its shape between draws; choose others with `names`")
@@ -196,3 +194,14 @@ class Posterior:
             brief(self._summary.drop(columns=["50%", "mcse_mean"]).round({"ess_bulk": 0, "ess_tail": 0, "r_hat": 3})),
         ]
         return "\n".join(lines)
+
+
+def _arrays_among(report: Mapping[str, Any], names: Iterable[str] | None) -> list[str]:
+    arrays = [name for name, value in report.items() if as_numbers(value) is not None]
+    chosen = arrays if names is None else name_list(names)
+    for name in chosen:
+        if name not in report:
+            raise InputError(f"the template does not REPORT {name!r}{suggestion(name, report)}")
+        if name not in arrays:
+            raise InputError(f"REPORT({name}) is text, a list or a sparse matrix, but draws need a number or an array")
+    return chosen
