@@ -14,6 +14,7 @@ import pytest
 import scipy.stats
 
 import tmbpy
+from tmbpy.sampling.settings import Settings
 from tmbpy.simulation import FailedReplicateWarning, performance, run
 
 GRID = {"n": [5, 20], "sd": [1.0, 3.0]}
@@ -60,6 +61,13 @@ def test_a_replicate_that_raises_or_crashes_is_recorded_and_the_rest_go_on():
     assert "the worker process died" in results["error"][0]
     assert results["error"][1].startswith("ZeroDivisionError")
     assert results["value"][2] == 1
+
+
+def test_a_worker_samples_on_one_thread():
+    def task(rng):
+        return {"threads": Settings(False, 4, 10, None, 1, 0.8, 10, "auto", "native", None, None).workers}
+
+    assert list(run(task, {}, 1, workers=1)["threads"]) == [1]
 
 
 def test_a_failed_replicate_is_tried_again_on_resuming(here, tmp_path):

@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "core/error.hpp"
 #include "core/run/instruction_set.hpp"
+#include "core/run/threads.hpp"
 
 namespace tmbpy::bindings {
 namespace {
@@ -42,6 +43,7 @@ PYBIND11_MODULE(_core, module) {
     return names;
   });
 
+  module.def("usable_cores", usable_cores);
   bind_problem(module);
   bind_objectives(module);
   bind_sampling(module);

@@ -15,6 +15,8 @@ namespace {
 
 std::atomic<int> working;
 
+}  // namespace
+
 int usable_cores() {
   if (const char* limit = std::getenv("TMBPY_THREADS"); limit && std::atoi(limit) > 0) return std::atoi(limit);
 #ifdef __linux__
@@ -22,8 +24,6 @@ int usable_cores() {
 #endif
   return static_cast<int>(std::thread::hardware_concurrency());
 }
-
-}  // namespace
 
 void run_tasks(int count, double nanoseconds, const std::function<void(int)>& task) {
   // Threads start one after another, so the best number grows with the root of the work.

@@ -1,9 +1,9 @@
 """The sampler's settings, checked once."""
 
-import os
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
+from tmbpy import _core
 from tmbpy.errors import InputError, whole_number
 from tmbpy.progress import is_watched
 
@@ -42,8 +42,7 @@ class Settings:
 
     @property
     def workers(self) -> int:
-        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(self.chains, self.cores or available or 1)
+        return min(self.chains, self.cores or _core.usable_cores() or 1)
 
     @property
     def shows_progress(self) -> bool:

@@ -11,7 +11,7 @@ from loky.process_executor import TerminatedWorkerError
 from tmbpy.errors import TmbpyError
 
 # The tasks fill the cores already.
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_ONE_THREAD = dict.fromkeys(["TMBPY_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # A worker whose parent was killed leaves after this long without work.
 _IDLE_SECONDS = 10
 
