@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 import tmbpy
+from tmbpy import resources
+from tmbpy.compiler import toolchain
 from tmbpy.compiler.toolchain import Toolchain
 
 
@@ -76,6 +80,14 @@ def test_a_file_that_is_no_template_says_so(tmp_path):
     (path := tmp_path / "empty.cpp").write_text("#include <TMB.hpp>\n")
     with pytest.raises(tmbpy.CompileError, match="does not define objective_function"):
         tmbpy.compile(path)
+
+
+@pytest.mark.parametrize("header", ["fft.hpp", "Rmath.h", "R_ext/Visibility.h", "tmbpy/r/api.hpp", "runtime/run.cpp"])
+def test_the_cache_depends_on_each_of_our_own_headers(header, monkeypatch):
+    tools, read = toolchain.find(), Path.read_bytes
+    before = toolchain._identity.__wrapped__(tools.command)
+    monkeypatch.setattr(Path, "read_bytes", lambda file: read(file) + b" " * (file == resources.INCLUDE / header))
+    assert toolchain._identity.__wrapped__(tools.command) != before
 
 
 def test_a_missing_compiler_is_named(source, monkeypatch):

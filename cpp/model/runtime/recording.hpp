@@ -1,7 +1,7 @@
 // What a recording tells the host beyond its operations: the objective, priors and guards.
 #pragma once
 
-#include "tmbpy/calls.hpp"
+#include "tmbpy/scalar.hpp"
 
 namespace tmbpy::model {
 

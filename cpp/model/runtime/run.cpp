@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "runtime/recording.hpp"
+#include "tmbpy/calls.hpp"
 #include "tmbpy/objective.hpp"
 
 namespace tmbpy::model {

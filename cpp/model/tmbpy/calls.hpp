@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "abi/block.hpp"
-#include "tmbpy/scalar.hpp"
+#include "tmbpy/cppad_names.hpp"
 
 namespace tmbpy::model {
 

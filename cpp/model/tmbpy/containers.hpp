@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tmbpy/checks.hpp"
-#include "tmbpy/scalar.hpp"
+#include "tmbpy/cppad_names.hpp"
 
 // A namespace of its own, or a call of a template's function on a vector would find ours of the same name too.
 namespace tmbpy::checked {

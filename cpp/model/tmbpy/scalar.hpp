@@ -136,5 +136,3 @@ template <class T>
 double asDouble(const tmbpy::Number<T>& x) {
   return asDouble(static_cast<const T&>(x).value());
 }
-
-#include "tmbpy/cppad_names.hpp"

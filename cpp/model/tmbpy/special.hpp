@@ -6,7 +6,7 @@
 #include "math/normal.hpp"
 #include "math/number.hpp"
 #include "tmbpy/calls.hpp"
-#include "tmbpy/scalar.hpp"
+#include "tmbpy/cppad_names.hpp"
 
 namespace tmbpy::model {
 

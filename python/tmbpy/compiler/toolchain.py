@@ -109,8 +109,8 @@ def _link_flags(command: tuple[str, ...]) -> tuple[str, ...]:
 def _identity(command: tuple[str, ...]) -> str:
     own = [
         file
-        for folder in ("abi", "math", "runtime", "tmbpy")
-        for file in sorted((resources.INCLUDE / folder).rglob("*.?pp"))
+        for pattern in ("*.h*", "R_ext/*", "abi/*", "math/*", "runtime/*", "tmbpy/**/*.hpp")
+        for file in sorted(resources.INCLUDE.glob(pattern))
     ]
     others = [resources.INCLUDE / name for name in ("TMB.hpp", "cppad/configure.hpp", "Eigen/src/Core/util/Macros.h")]
     # Clang rejects a precompiled header whose sources have been reinstalled, even unchanged.
