@@ -17,6 +17,8 @@ struct Groups {
 
   Groups(const char* name, const vector<int>& column, Eigen::Index rows) : of_row(column.size()) {
     check_column(name, column, rows);
+    for (int i = 0; i < rows; i++)
+      if (column(i) == NA_INTEGER) Rf_error("%s[%d] is NA; drop the rows with missing values", name, i);
     std::vector<int> distinct(column.data(), column.data() + rows);
     std::sort(distinct.begin(), distinct.end());
     distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());

@@ -76,6 +76,7 @@ def test_the_default_priors_are_those_in_the_manual():
         ("eight_schools", {"se": [1.0] * 7 + [0]}, r"se\[7\] is 0"),
         ("eight_schools", {"se": [1.0] * 7}, "se has 7 values, but y has 8"),
         ("random_intercepts", {"y": [0, np.nan] * 20}, r"y\[1\] is nan"),
+        ("random_intercepts", {"subject": [0, tmbpy.values.NA_FROM_R] * 20}, r"subject\[1\] is NA"),
         ("multiple_outcomes", {"outcome": [1, 2]}, "outcome has 2 values, but y has 4900"),
     ],
 )
