@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-import tmbpy
-
 ROOT = Path(__file__).parents[1]
 PYTHON, CPP = ROOT / "python" / "tmbpy", ROOT / "cpp"
 
@@ -85,11 +83,3 @@ def test_templates_and_the_core_share_only_the_interface_and_the_mathematics():
         if side(file) in ("core", "model") and side(used) != side(file)
     }
     assert shared == {"abi", "math"}
-
-
-def test_the_studies_use_only_the_public_interface():
-    public = {PYTHON / "public.py", *(module_file(f"tmbpy.{name}") for name in tmbpy.__all__)}
-    used = {
-        used for file, uses in python_graph().items() if "studies" in file.relative_to(PYTHON).parts for used in uses
-    }
-    assert {file for file in used if not file.is_relative_to(PYTHON / "studies")} <= public

@@ -1,13 +1,12 @@
 """What the engine does differently for wide steps, long recursions and dense designs."""
 
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 import tmbpy
+from conftest import in_new_process
 
 
 @pytest.fixture(scope="module")
@@ -165,10 +164,7 @@ try:
 except tmbpy.TooLargeError as error:
     print(error)
 """
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    said = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, env=environment, check=True
-    ).stdout
+    said = in_new_process(code, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
     assert f"{path}:5:" in said
     assert "operations needs" in said
     assert "GB" in said

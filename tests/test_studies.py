@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import tmbpy
+from conftest import in_new_process
 from exact_posteriors import reference
 from tmbpy.cli import main
 from tmbpy.studies import claims, fluctuating_selection, variance_priors
@@ -86,8 +87,7 @@ def test_the_studies_use_only_the_public_interface():
 def test_a_copy_of_the_studies_runs_under_another_name(tmp_path):
     shutil.copytree(STUDIES, tmp_path / "mine")
     script = "import sys, mine.variance_priors, mine.fluctuating_selection as f; f.Broods.read(); print(*sys.modules)"
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "tmbpy.studies" not in done.stdout
+    assert "tmbpy.studies" not in in_new_process(script, cwd=tmp_path)
 
 
 def test_the_variance_priors_command_runs_on_a_dask_cluster_with_an_empty_cache(tmp_path, monkeypatch, capsys):
