@@ -4,7 +4,7 @@
     python race.py sample [CASE ...]    smallest bulk ESS per second against CmdStan and nutpie
 
 The peers, in environments of their own; this one needs tmbpy, cmdstanpy and arviz-stats:
-    micromamba create -p R -c conda-forge r-base=4.4 r-tmb r-jsonlite     # put R/bin last on the PATH
+    micromamba create -p R -c conda-forge r-base=4.5 r-tmb r-jsonlite     # put R/bin last on the PATH
     micromamba create -p S -c conda-forge cmdstan                         # run under `micromamba run -p S`
     micromamba create -p P -c conda-forge python=3.12 pip && P/bin/pip install pymc nutpie
     export NUTPIE_PYTHON=P/bin/python                                     # without it nutpie is left out
