@@ -229,3 +229,23 @@ def test_a_shallow_minimum_is_found_from_the_plateau_beside_it(template, excess)
     """)
     fit = tmbpy.fit(model, {"y": np.full(20, np.sqrt(1 + excess))}, {"log_sd": -14})
     assert np.exp(2 * fit.estimates["log_sd"]) == approx(excess, rel=1e-5)
+
+
+def test_a_start_without_any_slope_is_named(template):
+    model = template("PARAMETER(rate, 1); return pow(exp(-1e4 * rate) - 0.5, 2);")
+    with pytest.warns(tmbpy.ConvergenceWarning, match="never moved rate, so try other start values"):
+        tmbpy.fit(model, {}, bounds={"rate": (0.5, None)})
+
+
+@pytest.mark.parametrize("mistake", ["the sign", "no log", "not random"])
+def test_the_usual_causes_of_an_objective_without_a_minimum_are_named(template, mistake):
+    model = template("""
+        DATA_VECTOR(y); DATA_SCALAR(sign); DATA_INTEGER(give_log); DATA_SCALAR(weight);
+        PARAMETER(mu); PARAMETER(log_sd); PARAMETER(log_tau); PARAMETER_VECTOR(u, y.size());
+        return -sign * sum(dnorm(y, mu + u, exp(log_sd), give_log)) - weight * sum(dnorm(u, 0, exp(log_tau), true));
+    """)
+    latent = mistake == "not random"
+    data = {"y": [1, 1.5, 4], "sign": -1 if mistake == "the sign" else 1, "give_log": mistake != "no log"}
+    with pytest.warns(tmbpy.ConvergenceWarning, match="seems to fall without limit"):
+        fit = tmbpy.fit(model, data | {"weight": latent}, map={} if latent else {"u": -1, "log_tau": -1})
+    assert len(str(fit).splitlines()[1]) < 100

@@ -256,10 +256,11 @@ class Fit:
             verdict += f"; on a bound: {listed(self.on_bounds)}"
         if self.caveat:
             verdict += f"; UNRELIABLE APPROXIMATION, {self.caveat}"
+        form = "f" if abs(self.nll) < 1e12 else "e"
         slope = np.abs(self.gradient[~self._solution.optimum.curvature.on_bounds])
         return [
             f"{self._solution.method.title(self._problem)} fit: {verdict}",
-            f"nll {self.nll:.4f}   AIC {self.aic:.2f}   max |gradient| {slope.max(initial=0):.0e}   "
+            f"nll {self.nll:.4{form}}   AIC {self.aic:.2{form}}   max |gradient| {slope.max(initial=0):.0e}   "
             f"{self.df} fixed, {self._problem.random.size + len(self.par) - self.df} random",
         ]
 
