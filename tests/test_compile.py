@@ -41,6 +41,15 @@ def test_the_same_text_beside_another_header_is_another_model(source, tmp_path):
         )
 
 
+def test_another_search_path_finds_other_headers(source, tmp_path, monkeypatch):
+    path = source("PARAMETER(a); return FACTOR * a;", tmp_path / "m.cpp", "#include <factor.hpp>\n")
+    for factor in (6, 7):
+        (folder := tmp_path / str(factor)).mkdir()
+        (folder / "factor.hpp").write_text(f"#define FACTOR {factor}\n")
+        monkeypatch.setenv("CPATH", str(folder))
+        assert at_three(path) == 3 * factor
+
+
 def test_unchanged_content_is_not_compiled_again_wherever_it_is(source, monkeypatch, capfd):
     tmbpy.compile(source("PARAMETER(a); return 5 * a;"))
     assert capfd.readouterr() == ("", "")

@@ -21,7 +21,7 @@ _LIBRARY = "library.so"
 def read(source: Path) -> Template:
     """The template as it is now. Only compiling it tells what it includes, so the cache keeps lists of that."""
     tools, text = toolchain.find(), source.read_bytes()
-    lists = cache.entry("includes", tools.folder.name, text)
+    lists = cache.entry("includes", tools.folder.name, text, os.fsencode(os.environ.get("CPATH", "")))
     with ExitStack() as stack:
         stack.enter_context(cache.using(lists))
         if template := _known(tools, lists, source, text):
