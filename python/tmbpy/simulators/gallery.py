@@ -1,4 +1,4 @@
-"""Simulators for the gallery's models, which `tmbpy.simulators` exports.
+"""Simulated data for the gallery's models.
 
 Each returns the model's data. The entry "truth", which no template reads, has the values behind them under the names
 that a fit gives them.

@@ -1,4 +1,4 @@
-"""Simulated data for the bundled models. The defaults follow Cao and Tufto (2021) and Brehm et al. (2021)."""
+"""Simulated data for the studies' models. The defaults follow Cao and Tufto (2021) and Brehm et al. (2021)."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,6 @@ import numpy as np
 import pandas as pd
 
 from tmbpy.errors import InputError
-from tmbpy.gallery import beverton_holt as beverton_holt
-from tmbpy.gallery import glmm as glmm
-from tmbpy.gallery import hidden_markov as hidden_markov
-from tmbpy.gallery import space_time as space_time
-from tmbpy.gallery import spde_counts as spde_counts
-from tmbpy.gallery import stock_assessment as stock_assessment
 from tmbpy.seeds import Seed
 
 
