@@ -220,14 +220,14 @@ def test_a_hessian_too_large_to_build_is_refused_at_once(template):
         _ = fit.joint_precision
 
 
-@pytest.mark.parametrize("excess", [1e-2, 3e-2, 1e-1])
-def test_a_shallow_minimum_is_found_from_the_plateau_beside_it(template, excess):
+@pytest.mark.parametrize(("excess", "start"), [(3e-3, 0), (1e-2, -14), (1e-1, -14)])
+def test_a_shallow_minimum_is_told_from_the_plateau_beside_it(template, excess, start):
     """With unit noise, the variance's estimate is the mean square less one."""
     model = template("""
         DATA_VECTOR(y); PARAMETER(log_sd); PARAMETER_VECTOR(u, y.size()); RANDOM_EFFECT(u);
         return -sum(dnorm(u, 0, 1, true)) - sum(dnorm(y, exp(log_sd) * u, 1, true));
     """)
-    fit = tmbpy.fit(model, {"y": np.full(20, np.sqrt(1 + excess))}, {"log_sd": -14})
+    fit = tmbpy.fit(model, {"y": np.full(20, np.sqrt(1 + excess))}, {"log_sd": start})
     assert np.exp(2 * fit.estimates["log_sd"]) == approx(excess, rel=1e-5)
 
 
@@ -249,3 +249,13 @@ def test_the_usual_causes_of_an_objective_without_a_minimum_are_named(template, 
     with pytest.warns(tmbpy.ConvergenceWarning, match="seems to fall without limit"):
         fit = tmbpy.fit(model, data | {"weight": latent}, map={} if latent else {"u": -1, "log_tau": -1})
     assert len(str(fit).splitlines()[1]) < 100
+
+
+def test_factors_that_all_start_at_zero_leave_it_together(template):
+    model = template("""
+        DATA_VECTOR(age); DATA_VECTOR(size); PARAMETER(largest); PARAMETER(rate);
+        return -sum(dnorm(size, largest * (1 - exp(-rate * age)), 1, true));
+    """)
+    age = np.arange(1.0, 13)
+    fit = tmbpy.fit(model, {"age": age, "size": 80 * (1 - np.exp(-0.3 * age))})
+    assert fit.par == approx([80, 0.3])

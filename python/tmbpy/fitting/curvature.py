@@ -75,7 +75,9 @@ def measure(function: Function, point: Point, scales: Array) -> Curvature:
     products = np.zeros_like(identity)  # H times each axis
     for i in np.flatnonzero(~on_bounds):
         longest = 1e9 * max(1, abs(point.x[i]))
-        products[:, i], _, quadratic = _probe(function, point, identity[i], math.sqrt(_RISE) * scales[i], longest)
+        products[:, i], step, quadratic = _probe(function, point, identity[i], math.sqrt(_RISE) * scales[i], longest)
+        if not quadratic and (shallow := _shallow_minimum(function, point, identity[i], step / 8)) is not None:
+            products[:, i], quadratic = shallow, True
         flat[i] = not quadratic
         if quadratic:
             scales[i] = abs(products[i, i]) ** -0.5
@@ -98,6 +100,18 @@ def measure(function: Function, point: Point, scales: Array) -> Curvature:
         if not weak.any():
             break
     return Curvature(axes, signs, on_bounds, flat, np.hstack(null), scales)
+
+
+def _shallow_minimum(function: Function, point: Point, direction: Array, step: float) -> Array | None:
+    """H times the direction, if over this shorter step the slope is smooth and Newton's method is bound to end it."""
+    ends = [function(point.x + share * step * direction) for share in (1, -1, 0.5, -0.5)]
+    if len(gradients := [end.gradient for end in ends if end]) < len(ends):
+        return None
+    here, ahead, behind, near_ahead, near_behind = (each @ direction * step for each in (point.gradient, *gradients))
+    second, third = (ahead - behind) / 2, ahead - 2 * here + behind
+    smooth = second > 1e-9 and abs(near_ahead - near_behind - second) < 0.1 * second
+    # Kantorovich's condition. On a plateau the ratio is 1 or more.
+    return (gradients[0] - gradients[1]) / (2 * step) if smooth and abs(here * third) < second**2 / 2 else None
 
 
 def _probe_weak(function: Function, point: Point, direction: Array, scales: Array) -> tuple[Array, bool]:

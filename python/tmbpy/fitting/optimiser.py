@@ -91,6 +91,9 @@ def _leave_plateau(function: Function, optimum: Optimum, origin: Array) -> Point
                 lowest = trial
     if lowest is not optimum.point:
         return lowest
+    # The factors of a product that all start at zero have no slope there, and only move together.
+    if (unmoved := stranded & (lowest.x == origin)).sum() > 1:
+        origin = function.clip(origin + 0.1 * unmoved)
     return function(np.where(stranded, origin, lowest.x)) if stranded.any() else None
 
 
