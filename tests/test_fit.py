@@ -259,3 +259,11 @@ def test_factors_that_all_start_at_zero_leave_it_together(template):
     age = np.arange(1.0, 13)
     fit = tmbpy.fit(model, {"age": age, "size": 80 * (1 - np.exp(-0.3 * age))})
     assert fit.par == approx([80, 0.3])
+
+
+@pytest.mark.parametrize("depth", [300, 350, 356, 360, 374, 600])
+def test_a_curvature_that_overflows_ends_in_a_verdict(template, depth):
+    """With its effects left as fixed, a hierarchical model falls for ever as their sd vanishes."""
+    model = template("PARAMETER(s); PARAMETER_VECTOR(u, 3); return -sum(dnorm(u, 0, exp(s), true));")
+    with pytest.warns(tmbpy.ConvergenceWarning):
+        assert not tmbpy.fit(model, {}, {"s": -depth, "u": np.exp(-depth) * np.array([1e-100, -1e-9, 0])}).converged

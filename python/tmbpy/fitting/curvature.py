@@ -55,7 +55,7 @@ def rough_scales(function: Function, point: Point) -> Array:
     for i, direction in enumerate(np.identity(len(scales))):
         longest = math.sqrt(_RISE) * scales[i]
         step, end = _find_step(function, point, direction, 0.03 * longest, longest, slack=1e4)
-        if end and (curvature := abs(end.gradient[i] - point.gradient[i]) / abs(step)):
+        if end and 0 < (curvature := abs(end.gradient[i] - point.gradient[i]) / abs(step)) < math.inf:
             scales[i] = min(scales[i], curvature**-0.5)
     return scales
 
@@ -78,15 +78,15 @@ def measure(function: Function, point: Point, scales: Array) -> Curvature:
         products[:, i], step, quadratic = _probe(function, point, identity[i], math.sqrt(_RISE) * scales[i], longest)
         if not quadratic and (shallow := _shallow_minimum(function, point, identity[i], step / 8)) is not None:
             products[:, i], quadratic = shallow, True
-        flat[i] = not quadratic
-        if quadratic:
+        flat[i] = not (quadratic and np.isfinite(products[:, i]).all())
+        if not flat[i]:
             scales[i] = abs(products[i, i]) ** -0.5
     kept = ~on_bounds & ~flat
     axes, products = (identity * scales)[:, kept], (products * scales)[:, kept]
 
     null = [identity[:, :0]]
     for passes_left in (2, 1, 0):
-        crossed = axes.T @ products
+        crossed = np.nan_to_num(axes.T @ products, posinf=1e150, neginf=-1e150)  # an objective with no floor overflows
         values, vectors = np.linalg.eigh((crossed + crossed.T) / 2)
         axes, products = axes @ vectors, products @ vectors
         weak = np.abs(values) < _WEAK
