@@ -25,7 +25,7 @@ def before_data(folder: Path) -> tuple[tmbpy.Model, dict[str, float]]:
     def python(code: str) -> float:
         return min(timed(lambda: subprocess.run([sys.executable, "-c", code], check=True))[0] for _ in range(3))
 
-    seconds = {"import tmbpy": python("import tmbpy") - python("pass")}
+    seconds = {"import and first use": python("import tmbpy; tmbpy.fit") - python("pass")}
     os.environ["TMBPY_CACHE_DIR"] = str(folder / "cache")
     seconds["first compile"], model = timed(lambda: tmbpy.compile("fluctuating_selection"))
     edited = shutil.copytree(model.source.parent, folder / "models") / model.source.name

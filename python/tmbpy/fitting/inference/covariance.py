@@ -1,9 +1,11 @@
 """The Gaussian approximation to all the parameters together, and the covariance that it gives the quantities."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy.sparse
+from numpy.typing import NDArray
 
 from tmbpy import _core
 from tmbpy.arrays import Array
@@ -39,21 +41,31 @@ class InnerHessian:
     def __init__(self, laplace: _core.Laplace, par: Array, size: int) -> None:
         values, rows, columns = laplace.inner_hessian(par)
         off = rows != columns
-        places = np.append(rows, columns[off]), np.append(columns, rows[off])
-        whole = scipy.sparse.csr_array((np.append(values, values[off]), places))
-        self._sparse, self._side = whole[:size, :size], whole[size:, :size]
-        self._weights = -np.linalg.inv(whole[size:, size:].toarray())
+        self._size = size
+        self._entries = np.append(values, values[off]), np.append(rows, columns[off]), np.append(columns, rows[off])
+
+    @cached_property
+    def _parts(self) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array, Array]:
+        (values, rows, columns), size = self._entries, self._size
+        whole = scipy.sparse.csr_array((values, (rows, columns)))
+        return whole[:size, :size], whole[size:, :size], -np.linalg.inv(whole[size:, size:].toarray())
 
     def __matmul__(self, x: Array) -> Array:
-        return np.asarray(self._sparse @ x + self._side.T @ (self._weights @ (self._side @ x)))
+        sparse, side, weights = self._parts
+        return np.asarray(sparse @ x + side.T @ (weights @ (side @ x)))
 
-    def entries(self) -> scipy.sparse.coo_array:
-        if (width := int(np.diff(self._side.indptr).max(initial=0))) > _WIDEST_DENSE:
+    def entries(self) -> tuple[Array, NDArray[np.integer], NDArray[np.integer]]:
+        """Values, rows and columns."""
+        if self._entries[1].max() < self._size:
+            return self._entries
+        sparse, side, weights = self._parts
+        if (width := int(np.diff(side.indptr).max())) > _WIDEST_DENSE:
             raise TooLargeError(
                 f"a sum over {width} random effects makes their precision dense, and it is formed for at most "
                 f"{_WIDEST_DENSE}; `draws` and `covariance` do not need it"
             )
-        return scipy.sparse.coo_array(self._sparse + self._side.T @ scipy.sparse.csr_array(self._weights) @ self._side)
+        whole = scipy.sparse.coo_array(sparse + side.T @ scipy.sparse.csr_array(weights) @ side)
+        return whole.data, whole.row, whole.col
 
 
 def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
@@ -63,18 +75,16 @@ def joint_precision(solution: Solution) -> scipy.sparse.csc_array:
     laplace = solution.laplace()
     if not (laplace and solution.conditional):
         return scipy.sparse.csc_array(outer)
-    inner, mixed = (
-        InnerHessian(laplace, solution.par, problem.random.size).entries(),
-        laplace.mixed_hessian(solution.par),
-    )
+    inner, inner_rows, inner_columns = InnerHessian(laplace, solution.par, problem.random.size).entries()
+    mixed = laplace.mixed_hessian(solution.par)
     outer = outer - mixed.T @ solution.conditional.slopes
     # The parameters' order, without the gaps that updatable data leave.
     free = np.union1d(problem.fixed, problem.random)
     fixed, random = np.searchsorted(free, problem.fixed), np.searchsorted(free, problem.random)
     (i, j), (k, m) = mixed.nonzero(), np.indices(outer.shape).reshape(2, -1)
-    values = np.concatenate([inner.data, mixed[i, j], mixed[i, j], ((outer + outer.T) / 2).ravel()])
-    rows = np.concatenate([random[inner.row], random[i], fixed[j], fixed[k]])
-    columns = np.concatenate([random[inner.col], fixed[j], random[i], fixed[m]])
+    values = np.concatenate([inner, mixed[i, j], mixed[i, j], ((outer + outer.T) / 2).ravel()])
+    rows = np.concatenate([random[inner_rows], random[i], fixed[j], fixed[k]])
+    columns = np.concatenate([random[inner_columns], fixed[j], random[i], fixed[m]])
     return scipy.sparse.csc_array((values, (rows, columns)))
 
 
