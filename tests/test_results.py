@@ -131,9 +131,9 @@ def test_compare_notices_where_the_laplace_approximation_is_wrong(template):
     assert "DISAGREE about a" in str(comparison)
 
 
-def test_compare_takes_a_fit_and_needs_random_effects(two_levels):
+def test_compare_takes_a_fit_and_claims_no_agreement_without_random_effects(two_levels):
     fit = tmbpy.fit(two_levels, {"y": Y})
     assert list(tmbpy.compare(fit, seed=1).table.loc["mu"]) == approx([3, (2 / 3) ** 0.5] * 3, abs=0.1)
-    for without in ({"random": []}, {"map": {"u": -1}}):
-        with pytest.raises(tmbpy.InputError, match="no free random effects"):
-            tmbpy.compare(fit, **without)
+    plain = tmbpy.compare(fit, map={"u": -1}, seed=1)
+    assert str(plain).startswith("The model has no free random effects")
+    assert list(plain.table.loc["mu"]) == approx([3, 3**-0.5] * 2, abs=0.1)

@@ -44,18 +44,13 @@ def compare(
     random = None if random is None else name_list(random)  # an iterator would serve only the first run
     began = time.perf_counter()
     recording = Recording.of(inputs_of(model, data).updated(parameters, random, map, bounds), Method())
-    if not recording.problem.random.size:
-        raise InputError(
-            "the model has no free random effects, so there is no Laplace approximation to compare; name them in "
-            "`random`, or use `fit` and `sample`"
-        )
     (solution := solve(recording)).warn_unless_converged()
     mle = Fit(solution)
     seconds = time.perf_counter() - began
     run = partial(sample, model, data, parameters, random=random, map=map, bounds=bounds, **options)
     if (full := run(laplace=False)).interrupted:
         raise KeyboardInterrupt("the comparison was interrupted before its second posterior")
-    return Comparison(mle, seconds, full, run(laplace=True))
+    return Comparison(mle, seconds, full, run(laplace=True) if recording.problem.random.size else full)
 
 
 class Comparison:
@@ -74,6 +69,8 @@ class Comparison:
         parts = {"MLE": _with_timing(estimates[rows][["estimate", "std_error"]], fit_seconds, np.nan)}
         for name, posterior, summary in zip(("full NUTS", "Laplace NUTS"), (full, laplace), summaries, strict=True):
             parts[name] = _with_timing(summary[["mean", "sd"]], posterior.seconds, summary["ess_bulk"][fixed].min())
+        if laplace is full:
+            del parts["Laplace NUTS"]
         #: Estimates by method, above each method's time, smallest bulk ESS of a fixed effect, and their ratio.
         self.table = pd.concat(parts, axis=1)
 
@@ -85,9 +82,11 @@ class Comparison:
     def __repr__(self) -> str:
         verdict = "agree" if self.agree else f"DISAGREE about {listed(self.disagreements)}"
         lines = [f"The full and the Laplace posterior {verdict}"]
+        if self.laplace is self.full:
+            lines = ["The model has no free random effects, so there is no Laplace approximation to compare"]
         lines += [f"  - MLE: NOT CONVERGED, {self.fit.diagnosis}"] * (not self.fit.converged)
         lines += [f"  - full NUTS: {line}" for line in self.full.trouble]
-        lines += [f"  - Laplace NUTS: {line}" for line in self.laplace.trouble]
+        lines += [f"  - Laplace NUTS: {line}" for line in self.laplace.trouble if self.laplace is not self.full]
         return "\n".join([*lines, as_text(self.table, missing="")])
 
 
